@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+namespace ramulus {
+
+/// A position in µm.
+struct Point {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+
+  auto operator<=>(const Point&) const = default;
+};
+
+inline constexpr int no_parent = -1;
+
+/// A stretch of dendrite that acts as one unit.
+struct Segment {
+  int parent = no_parent;  ///< Without one, it feeds its tree's terminal.
+  int tree = 0;
+  int type = 3;  ///< As in SWC: 3 is basal, 4 apical.
+  double length_um = 0;
+  double distance_um = 0;   ///< Along the cable, from the start of the tree to the segment's soma end.
+  std::vector<Point> path;  ///< From the soma end to the far end, with the soma at the origin.
+  std::string name;         ///< Only segments that were written by hand have one.
+};
+
+/// The shape of a cell. A segment's id is its index, in depth-first order, so a parent comes before
+/// its children and every subtree is a run of consecutive ids. Every tree has a segment.
+struct Morphology {
+  std::vector<Segment> segments;
+  int trees = 0;
+};
+
+/// A point on the cable. `position` runs from 0 at the segment's soma end to 1 at its far end.
+struct Place {
+  int segment = 0;
+  double position = 0;
+};
+
+}  // namespace ramulus

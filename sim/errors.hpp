@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace ramulus {
+
+/// Where a piece of input came from: a file and line, or a command-line option (line 0).
+struct Location {
+  std::string source;
+  std::size_t line = 0;
+
+  [[nodiscard]] std::string text() const { return line == 0 ? source : source + ":" + std::to_string(line); }
+};
+
+/// The user's input is at fault. The command exits with status 2.
+class InputError : public std::runtime_error {
+ public:
+  InputError(const Location& where, const std::string& cause)
+      : std::runtime_error(where.text() + ": " + cause) {}
+};
+
+/// A run could not go on: a level diverged, activity ran away, the disk is full. Status 1.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,83 @@
+#include "sim/random.hpp"
+
+#include <Random123/philox.h>
+
+#include <cmath>
+#include <numbers>
+
+// Highway compiles the part between its namespace macros once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/random.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ramulus::HWY_NAMESPACE {
+
+HWY_INLINE philox4x32_ctr_t philox(std::uint64_t key, std::uint64_t subject, std::uint32_t occasion_low,
+                                   std::uint32_t occasion_high) {
+  const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
+  // Seven rounds pass BigCrush (Salmon et al. 2011).
+  return philox4x32_R(7, {{occasion_low, occasion_high, low(subject), low(subject >> 32)}},
+                      {{low(key), low(key >> 32)}});
+}
+
+// The counters are independent, so the compiler runs one in each vector lane.
+void fill_page(std::uint32_t* HWY_RESTRICT page, std::uint64_t key, std::uint64_t subject,
+               std::uint64_t page_number) {
+  constexpr std::uint32_t counters = std::tuple_size_v<Random::Page> / 4;
+  const std::uint64_t first = page_number * counters;
+  for (std::uint32_t i = 0; i < counters; ++i) {
+    const auto words =
+        philox(key, subject, static_cast<std::uint32_t>(first) + i, static_cast<std::uint32_t>(first >> 32));
+    for (std::size_t word = 0; word < 4; ++word) page[word * counters + i] = words.v[word];
+  }
+}
+
+}  // namespace ramulus::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ramulus {
+namespace {
+
+std::array<std::uint64_t, 2> draw(std::uint64_t key, std::uint64_t subject, std::uint64_t occasion) {
+  const auto words = HWY_STATIC_DISPATCH(philox)(key, subject, static_cast<std::uint32_t>(occasion),
+                                                 static_cast<std::uint32_t>(occasion >> 32));
+  return {std::uint64_t{words.v[0]} << 32 | words.v[1], std::uint64_t{words.v[2]} << 32 | words.v[3]};
+}
+
+double to_unit(std::uint64_t bits) { return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52; }
+
+double box_muller(double radius, double turn) {
+  return std::sqrt(-2 * std::log(radius)) * std::cos(2 * std::numbers::pi * turn);
+}
+
+}  // namespace
+
+HWY_EXPORT(fill_page);
+
+Random::Random(std::uint64_t seed, std::string_view purpose) : key_(draw(seed, purpose.size(), 0)[0]) {
+  for (const char letter : purpose) key_ = draw(key_, static_cast<unsigned char>(letter), 1)[0];
+}
+
+double Random::uniform(std::uint64_t subject, std::uint64_t occasion) const {
+  return to_unit(draw(key_, subject, occasion)[0]);
+}
+
+double Random::normal(std::uint64_t subject, std::uint64_t occasion) const {
+  const auto bits = draw(key_, subject, occasion);
+  return box_muller(to_unit(bits[0]), to_unit(bits[1]));
+}
+
+void Random::fill(Page& page, std::uint64_t subject, std::uint64_t page_number) const {
+  HWY_DYNAMIC_DISPATCH(fill_page)(page.data(), key_, subject, page_number);
+}
+
+double RandomStream::normal() {
+  const double radius = uniform();
+  return box_muller(radius, uniform());
+}
+
+}  // namespace ramulus
+#endif

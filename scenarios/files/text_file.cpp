@@ -1,0 +1,60 @@
+#include "scenarios/files/text_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <system_error>
+
+#include "sim/errors.hpp"
+
+namespace ramulus {
+namespace {
+
+std::string read_bytes(const std::filesystem::path& path, const Location& where) {
+  std::error_code error;
+  const auto status = std::filesystem::status(path, error);
+  if (status.type() == std::filesystem::file_type::not_found) throw InputError(where, "no such file");
+  if (is_directory(status)) throw InputError(where, "this is a folder, not a file");
+  if (!error && !is_regular_file(status)) throw InputError(where, "this is a pipe or a device, not a file");
+  const auto size = std::filesystem::file_size(path, error);
+  if (error) throw InputError(where, "cannot be read: " + error.message());
+  if (size > max_text_file_bytes) {
+    throw InputError(where, fmt::format("larger than the limit of {} MiB", max_text_file_bytes >> 20));
+  }
+
+  std::string bytes(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    throw InputError(where, "cannot be read: " + std::generic_category().message(errno));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::filesystem::path& path) {
+  const Location where{path.string()};
+  std::string text = read_bytes(path, where);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(where, "the text is UTF-16; save it as UTF-8");
+  }
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(where, "holds zero bytes, so it is binary, compressed or UTF-16; save it as UTF-8 text");
+  }
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  return text;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+}  // namespace ramulus

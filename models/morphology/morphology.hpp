@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,15 @@ struct Point {
 
 inline constexpr int no_parent = -1;
 
+/// The most segments that one cell may have.
+inline constexpr int max_segments = 60'000;
+
+/// No cell can be made as asked. The message is fit for the user, but names no file.
+class MorphologyError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// A stretch of dendrite that acts as one unit.
 struct Segment {
   int parent = no_parent;  ///< Without one, it feeds its tree's terminal.
@@ -26,6 +36,8 @@ struct Segment {
   double distance_um = 0;   ///< Along the cable, from the start of the tree to the segment's soma end.
   std::vector<Point> path;  ///< From the soma end to the far end, with the soma at the origin.
   std::string name;         ///< Only segments that were written by hand have one.
+
+  bool operator==(const Segment&) const = default;
 };
 
 /// The shape of a cell. A segment's id is its index, in depth-first order, so a parent comes before
@@ -33,6 +45,8 @@ struct Segment {
 struct Morphology {
   std::vector<Segment> segments;
   int trees = 0;
+
+  bool operator==(const Morphology&) const = default;
 };
 
 /// A point on the cable. `position` runs from 0 at the segment's soma end to 1 at its far end.

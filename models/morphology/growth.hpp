@@ -11,7 +11,7 @@ struct Growth {
   int max_trees = 5;
   double min_reach_um = 350;   ///< Each tip's distance along the cable is drawn from this range,
   double max_reach_um = 500;   ///< within 10 to 5,000.
-  int tips_per_tree = 4;       ///< 1 to 256.
+  int tips_per_tree = 3;       ///< 1 to 256.
   double fork_angle_deg = 60;  ///< The mean angle between sister branches, 0 to 180.
   double wander_deg = 20;      ///< How far the cable strays to each side of its heading, 0 to 90.
 };

@@ -36,10 +36,10 @@ struct Reconstruction {
 };
 
 /// Takes samples in any order, and puts parents first. Throws CycleError with an index into `samples`.
-Reconstruction with_parents_first(const std::vector<Sample>& samples);
+Reconstruction with_parents_first(std::vector<Sample> samples);
 
 /// Where tracing began outside the soma and passed through it, reverses the edges on the way, so that
-/// every tree leads away from the soma. Returns how many edges were reversed.
+/// every tree leads away from the soma. Returns how many roots moved.
 int root_at_soma(Reconstruction& reconstruction);
 
 struct MorphologyMeasures {

@@ -1,17 +1,29 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/morphology/reconstruction.hpp"
+#include "sim/errors.hpp"
 
 namespace ramulus {
+
+inline constexpr std::size_t max_samples = 2'000'000;
+inline constexpr double max_coordinate = 1e12;  ///< In the file's unit.
+
+/// For the readers of each format. Throws InputError past `max_samples`.
+void check_sample_count(std::size_t count, const Location& where);
 
 struct MorphologyFile {
   Reconstruction reconstruction;
   std::vector<std::string> notes;  ///< What was left out or reinterpreted, with counts and reasons.
+
+  /// Adds the note "WHAT: COUNT", unless the count is zero.
+  void note(std::string_view what, std::size_t count);
 };
 
 /// Reads a `.swc` or Neurolucida `.asc` file, and scales it to µm. Throws InputError.

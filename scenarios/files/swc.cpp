@@ -1,0 +1,218 @@
+#include "scenarios/files/swc.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "models/morphology/forest.hpp"
+#include "scenarios/files/text_file.hpp"
+#include "sim/errors.hpp"
+
+namespace ramulus {
+namespace {
+
+enum Column : std::uint8_t {
+  id_column,
+  type_column,
+  x_column,
+  y_column,
+  z_column,
+  radius_column,
+  parent_column
+};
+constexpr std::array column_names{"id", "type", "x", "y", "z", "radius", "parent"};
+
+/// The first seven fields of a line. Any after them are not ours.
+struct Fields {
+  std::array<std::string_view, column_names.size()> text;
+  std::size_t count = 0;
+};
+
+Fields split(std::string_view line, auto is_separator) {
+  Fields fields;
+  const auto* next = line.begin();
+  while (fields.count < fields.text.size()) {
+    const auto* start = std::find_if_not(next, line.end(), is_separator);
+    if (start == line.end()) break;
+    next = std::find_if(start, line.end(), is_separator);
+    fields.text[fields.count++] = {start, next};
+  }
+  return fields;
+}
+
+/// A comma is a decimal mark where blanks or semicolons already part the columns, and a separator elsewhere.
+Fields split_line(std::string_view line) {
+  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' ' || c == ';'; };
+  line = line.substr(0, line.find('#'));
+  const Fields fields = split(line, is_blank);
+  const std::string_view first = fields.text[id_column];
+  const bool commas_separate =
+      first.ends_with(',') || fields.text[type_column].starts_with(',') || std::ranges::count(first, ',') > 1;
+  return commas_separate ? split(line, [&](char c) { return is_blank(c) || c == ','; }) : fields;
+}
+
+/// A row of column names without its `#`. One that shows another order of columns is not skipped.
+bool is_header(const Fields& fields) {
+  const auto is_named = [&](Column column, std::string_view lower, std::string_view upper) {
+    return fields.text[column] == lower || fields.text[column] == upper;
+  };
+  return is_named(x_column, "x", "X") && is_named(y_column, "y", "Y") && is_named(z_column, "z", "Z");
+}
+
+/// How a sample is known in the file.
+struct Row {
+  std::int64_t id = 0;
+  std::int64_t parent_id = 0;
+  std::size_t line = 0;
+};
+
+/// Turns lines into samples that have no parents yet.
+class RowReader {
+ public:
+  explicit RowReader(const std::string& source) : where_{source} {}
+
+  std::vector<Sample> samples;
+  std::vector<Row> rows;
+
+  void read(std::string_view text) {
+    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+    const std::size_t likely_rows = std::min(text.size() / 32, max_samples);
+    samples.reserve(likely_rows);
+    rows.reserve(likely_rows);
+    for (std::size_t start = 0; start < text.size();) {
+      const std::size_t end = std::min(text.find(line_end, start), text.size());
+      ++where_.line;
+      fields_ = split_line(text.substr(start, end - start));
+      if (fields_.count > 0 && !(rows.empty() && is_header(fields_))) read_row();
+      start = end + 1;
+    }
+  }
+
+ private:
+  void read_row() {
+    if (fields_.count < column_names.size()) {
+      throw InputError(where_,
+                       fmt::format("expected 7 columns (id, type, x, y, z, radius, parent), and found {}; "
+                                   "a comment starts with #",
+                                   fields_.count));
+    }
+    check_sample_count(samples.size() + 1, where_);
+    const Row row{integer(id_column), integer(parent_column), where_.line};
+    if (row.id < 0) refuse(id_column, "is negative");
+    const std::int64_t type = integer(type_column);
+    if (!std::in_range<int>(type)) refuse(type_column, "is too large");
+    // The radius is never used, so it may be marked as unknown.
+    const std::string_view radius = fields_.text[radius_column];
+    if (radius != "NA" && radius != "NaN" && radius != "nan") static_cast<void>(number(radius_column));
+    samples.push_back(
+        {{coordinate(x_column), coordinate(y_column), coordinate(z_column)}, static_cast<int>(type)});
+    rows.push_back(row);
+  }
+
+  [[nodiscard]] double number(Column column) const {
+    if (const auto value = parse_number(fields_.text[column])) return *value;
+    std::string with_point(fields_.text[column]);
+    std::ranges::replace(with_point, ',', '.');
+    if (const auto value = parse_number(with_point)) return *value;
+    refuse(column, "is not a finite number");
+  }
+
+  double coordinate(Column column) {
+    const double value = number(column);
+    if (std::abs(value) > max_coordinate)
+      refuse(column, fmt::format("is past the limit of {:g}", max_coordinate));
+    const std::string_view text = fields_.text[column];
+    const auto* mark = std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
+    if (mark == text.end()) return value;
+    if (std::exchange(decimal_mark_, *mark).value_or(*mark) != *mark) {
+      refuse(column, "mixes decimal points and commas in one file, so a comma may be marking thousands");
+    }
+    return value;
+  }
+
+  [[nodiscard]] std::int64_t integer(Column column) const {
+    const std::string_view text = fields_.text[column];
+    std::int64_t exact = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), exact);
+    if (error == std::errc{} && end == text.data() + text.size()) return exact;
+    const double value = number(column);
+    if (value != std::trunc(value)) refuse(column, "is not a whole number");
+    if (std::abs(value) >= 0x1p53) refuse(column, "is too large to be exact");
+    return static_cast<std::int64_t>(value);
+  }
+
+  [[noreturn]] void refuse(Column column, std::string_view cause) const {
+    throw InputError(where_,
+                     fmt::format("the {} \"{:.40}\" {}", column_names[column], fields_.text[column], cause));
+  }
+
+  Location where_;
+  Fields fields_;
+  std::optional<char> decimal_mark_;
+};
+
+/// Finds a row by its id, having checked that no id is used twice.
+class RowsById {
+ public:
+  RowsById(const std::vector<Row>& rows, const std::string& source) {
+    entries_.reserve(rows.size());
+    for (int i = 0; i < std::ssize(rows); ++i) entries_.emplace_back(rows[i].id, i);
+    if (!std::ranges::is_sorted(entries_)) std::ranges::sort(entries_);
+    const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::first);
+    if (twin == entries_.end()) return;
+    throw InputError(
+        {source, rows[twin[1].second].line},
+        fmt::format("duplicate id {}, first used on line {}", twin->first, rows[twin->second].line));
+  }
+
+  [[nodiscard]] std::optional<int> find(std::int64_t id) const {
+    const auto entry = std::ranges::lower_bound(entries_, id, {}, &Entry::first);
+    if (entry == entries_.end() || entry->first != id) return std::nullopt;
+    return entry->second;
+  }
+
+ private:
+  using Entry = std::pair<std::int64_t, int>;
+  std::vector<Entry> entries_;
+};
+
+void link_parents(std::vector<Sample>& samples, const std::vector<Row>& rows, const std::string& source) {
+  const RowsById by_id(rows, source);
+  // Some programs give a root the parent 0.
+  const bool zero_marks_roots = !by_id.find(0) && std::ranges::find(rows, -1, &Row::parent_id) == rows.end();
+  for (int i = 0; i < std::ssize(rows); ++i) {
+    const Row& row = rows[i];
+    if (row.parent_id == (zero_marks_roots ? 0 : -1)) continue;
+    const auto parent = i > 0 && rows[i - 1].id == row.parent_id ? i - 1 : by_id.find(row.parent_id);
+    if (!parent) {
+      throw InputError(
+          {source, row.line},
+          fmt::format("missing parent: sample {} names {}, which is not in the file", row.id, row.parent_id));
+    }
+    samples[i].parent = *parent;
+  }
+}
+
+}  // namespace
+
+MorphologyFile parse_swc(std::string_view text, const std::string& source) {
+  RowReader reader(source);
+  reader.read(text);
+  link_parents(reader.samples, reader.rows, source);
+  try {
+    return {with_parents_first(std::move(reader.samples)), {}};
+  } catch (const CycleError& cycle) {
+    const Row& row = reader.rows[cycle.index];
+    throw InputError({source, row.line},
+                     fmt::format("the parents of sample {} form a cycle; a root has the parent -1", row.id));
+  }
+}
+
+}  // namespace ramulus

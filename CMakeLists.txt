@@ -16,6 +16,8 @@ add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
+# The shared HDF5 loads curl and TLS, which adds 6 ms to every start.
+option(HDF5_USE_STATIC_LIBRARIES "Link HDF5 statically" ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -37,8 +39,11 @@ endfunction()
 
 ramulus_layer(sim PUBLIC fmt::fmt PRIVATE Boost::headers HDF5::HDF5 Threads::Threads hwy::hwy)
 target_include_directories(ramulus_sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+set(build_description "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}")
+set_property(SOURCE sim/build_info.cpp PROPERTY COMPILE_DEFINITIONS RAMULUS_VERSION="${PROJECT_VERSION}"
+  RAMULUS_BUILD="${build_description}" RAMULUS_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 ramulus_layer(models PUBLIC ramulus_sim PRIVATE Boost::headers hwy::hwy)
-ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json)
+ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
 ramulus_layer(scenarios PUBLIC ramulus_analysis
   PRIVATE spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY})
 

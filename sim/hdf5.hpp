@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+/// The only code that calls HDF5. Objects are named by their path in the file, such as "/spikes/a/node_ids".
+/// An element type `T` is double, float, std::byte, std::string, or an integer of 32 or 64 bits.
+namespace ramulus::hdf5 {
+
+/// Owns an HDF5 identifier of any kind.
+class Handle {
+ public:
+  explicit Handle(std::int64_t id) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&&) = delete;
+  ~Handle();
+
+  operator std::int64_t() const { return id_; }
+  std::int64_t release() { return std::exchange(id_, -1); }
+
+ private:
+  std::int64_t id_;
+};
+
+/// Reads any HDF5 file. Every failure is an InputError that names the file and the object.
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& file);
+
+  [[nodiscard]] bool has(const std::string& path) const;
+  [[nodiscard]] bool is_group(const std::string& path) const;
+  /// The names in a group, sorted.
+  [[nodiscard]] std::vector<std::string> children(const std::string& group) const;
+  /// The length of each dimension of a dataset. A scalar has none.
+  [[nodiscard]] std::vector<std::size_t> shape(const std::string& dataset) const;
+
+  /// The values, row after row, of up to `rows` rows from `first_row` on. Numbers are converted to `T`;
+  /// one that an integer `T` cannot hold exactly is refused.
+  template <class T>
+  [[nodiscard]] std::vector<T> read(const std::string& dataset, std::size_t first_row = 0,
+                                    std::size_t rows = std::numeric_limits<std::size_t>::max()) const;
+  /// A dataset of one string.
+  [[nodiscard]] std::string text(const std::string& dataset) const;
+  /// An attribute of one value, if the object has it.
+  template <class T>
+  [[nodiscard]] std::optional<T> attribute(const std::string& path, const std::string& name) const;
+
+  /// Throws an InputError about this file.
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+ private:
+  std::string name_;
+  Handle file_;
+};
+
+/// With checksums on its own structures, HDF5 notices damage to them. Its default format has none.
+enum class Format : std::uint8_t { standard, checksummed };
+
+/// Writes a new file. Groups are made as they are needed. Every failure is a RunError with the cause,
+/// after which the writer may only be destroyed.
+class Writer {
+ public:
+  /// Errors call the file `name`.
+  Writer(const std::filesystem::path& file, std::string name, Format format = Format::standard);
+
+  /// A whole dataset, contiguous. With a `width` it is a matrix, given row after row.
+  template <class T>
+  void write(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width = {});
+  /// Adds rows to a growing dataset. The first call makes it, and sets its chunks to that many rows.
+  template <class T>
+  void append(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width = {});
+  void write_text(const std::string& dataset, std::string_view text);
+
+  /// An attribute of a dataset or, if nothing is at `path` yet, of a new group.
+  template <class T>
+  void attribute(const std::string& path, const std::string& name, const T& value);
+  void array_attribute(const std::string& path, const std::string& name,
+                       std::span<const std::uint32_t> values);
+  /// An attribute of an enum type whose `labels` stand for 0, 1, 2 and so on.
+  void enum_attribute(const std::string& path, const std::string& name,
+                      const std::vector<std::string>& labels, std::uint8_t value);
+
+  /// The file is valid only once this has returned.
+  void close();
+
+ private:
+  std::string name_;
+  Handle file_;
+};
+
+}  // namespace ramulus::hdf5

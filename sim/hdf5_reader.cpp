@@ -1,0 +1,198 @@
+#include <algorithm>
+
+#include "sim/errors.hpp"
+#include "sim/hdf5_calls.hpp"
+
+namespace ramulus::hdf5 {
+namespace {
+
+auto reading(const Reader& reader, const std::string& object, const auto& action) {
+  prepare_thread();
+  try {
+    return action();
+  } catch (const Failure& failure) {
+    reader.refuse("cannot read " + object + ": " + failure.what());
+  }
+}
+
+Handle open_file(const std::string& name) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(name, error)) {
+    throw InputError({name}, error ? error.message() : "not a regular file");
+  }
+  prepare_thread();
+  if (H5Fis_hdf5(name.c_str()) == 0) throw InputError({name}, "not an HDF5 file");
+  try {
+    return owned(H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()));
+  } catch (const Failure& failure) {
+    throw InputError({name}, std::string("damaged or unreadable HDF5 file: ") + failure.what());
+  }
+}
+
+Handle open_object(hid_t file, const std::string& path) {
+  if (!exists(file, path)) throw Failure("it is missing");
+  return owned(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+}
+
+Handle open_dataset(hid_t file, const std::string& path) {
+  Handle object = open_object(file, path);
+  if (H5Iget_type(object) != H5I_DATASET) throw Failure("not a dataset");
+  return object;
+}
+
+/// A damaged length must not fill the memory. The bound is beyond what deflate can reach.
+void check_fits_file(hid_t file, const Extent& block, hid_t type) {
+  constexpr double greatest_compression = 2000;
+  hsize_t file_bytes = 0;
+  checked(H5Fget_filesize(file, &file_bytes));
+  auto bytes = static_cast<double>(H5Tget_size(type));
+  for (const hsize_t length : block) bytes *= static_cast<double>(length);
+  if (bytes > greatest_compression * static_cast<double>(file_bytes)) {
+    throw Failure("it claims more values than the file can hold");
+  }
+}
+
+/// HDF5 would otherwise clamp and truncate silently.
+Handle exact_conversion() {
+  Handle transfer = owned(H5Pcreate(H5P_DATASET_XFER));
+  const auto refuse = [](H5T_conv_except_t, hid_t, hid_t, void*, void*, void*) -> H5T_conv_ret_t {
+    return H5T_CONV_ABORT;
+  };
+  checked(H5Pset_type_conv_cb(transfer, refuse, nullptr));
+  return transfer;
+}
+
+// Datasets and attributes differ only in `fetch(memory_type, buffer)`.
+
+std::vector<std::string> fetch_variable_strings(hid_t type, std::size_t count, const auto& fetch) {
+  std::vector<char*> pointers(count);
+  fetch(type, static_cast<void*>(pointers.data()));
+  std::vector<std::string> strings;
+  for (char* pointer : pointers) {
+    strings.emplace_back(pointer == nullptr ? "" : pointer);
+    H5free_memory(pointer);
+  }
+  return strings;
+}
+
+std::vector<std::string> fetch_fixed_strings(hid_t stored_type, std::size_t count, const auto& fetch) {
+  const Handle type = owned(H5Tcopy(stored_type));
+  checked(H5Tset_strpad(type, H5T_STR_NULLPAD));
+  const std::size_t size = H5Tget_size(type);
+  std::string padded(count * size, '\0');
+  fetch(type, padded.data());
+  std::vector<std::string> strings;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::string& text = strings.emplace_back(padded, i * size, size);
+    text.erase(text.find_last_not_of('\0') + 1);
+  }
+  return strings;
+}
+
+template <class T>
+std::vector<T> fetch_values(hid_t stored_type, std::size_t count, const auto& fetch) {
+  if (count == 0) return {};
+  const H5T_class_t kind = H5Tget_class(stored_type);
+  if constexpr (is_text<T>) {
+    if (kind != H5T_STRING) throw Failure("it does not hold text");
+    return checked(H5Tis_variable_str(stored_type)) > 0 ? fetch_variable_strings(stored_type, count, fetch)
+                                                        : fetch_fixed_strings(stored_type, count, fetch);
+  } else {
+    if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM)
+      throw Failure("it does not hold numbers");
+    std::vector<T> values(count);
+    fetch(type_of<T>(), values.data());
+    return values;
+  }
+}
+
+template <class T>
+std::vector<T> read_rows(hid_t file, const std::string& path, hsize_t first_row, hsize_t rows) {
+  const Handle dataset = open_dataset(file, path);
+  const Handle type = owned(H5Dget_type(dataset));
+  const Handle space = owned(H5Dget_space(dataset));
+  Extent block = extent_of(space);
+  if (!block.empty()) {
+    first_row = std::min(first_row, block[0]);
+    block[0] = std::min(rows, block[0] - first_row);
+    select_rows(space, first_row, block);
+  }
+  check_fits_file(file, block, type);
+  const auto count = static_cast<std::size_t>(checked(H5Sget_select_npoints(space)));
+  return fetch_values<T>(type, count, [&](hid_t memory_type, void* buffer) {
+    const Handle transfer = std::is_integral_v<T> ? exact_conversion() : owned(H5Pcreate(H5P_DATASET_XFER));
+    const Handle memory_space = space_of(block);
+    if (H5Dread(dataset, memory_type, memory_space, space, transfer, buffer) >= 0) return;
+    const std::string cause = last_cause();
+    const bool inexact = cause.find("conversion exception") != std::string::npos;
+    throw Failure(inexact ? "it holds a value that is out of range or not a whole number" : cause);
+  });
+}
+
+}  // namespace
+
+Reader::Reader(const std::filesystem::path& file) : name_(file.string()), file_(open_file(name_)) {}
+
+void Reader::refuse(const std::string& cause) const { throw InputError({name_}, cause); }
+
+bool Reader::has(const std::string& path) const {
+  return reading(*this, path, [&] { return exists(file_, path); });
+}
+
+bool Reader::is_group(const std::string& path) const {
+  return has(path) &&
+         reading(*this, path, [&] { return H5Iget_type(open_object(file_, path)) == H5I_GROUP; });
+}
+
+std::vector<std::string> Reader::children(const std::string& group) const {
+  return reading(*this, group, [&] {
+    std::vector<std::string> names;
+    const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+      static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+      return 0;
+    };
+    checked(H5Literate(open_object(file_, group), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
+    return names;
+  });
+}
+
+std::vector<std::size_t> Reader::shape(const std::string& dataset) const {
+  return reading(*this, dataset, [&] {
+    const Extent extent = extent_of(owned(H5Dget_space(open_dataset(file_, dataset))));
+    return std::vector<std::size_t>(extent.begin(), extent.end());
+  });
+}
+
+template <class T>
+std::vector<T> Reader::read(const std::string& dataset, std::size_t first_row, std::size_t rows) const {
+  return reading(*this, dataset, [&] { return read_rows<T>(file_, dataset, first_row, rows); });
+}
+
+std::string Reader::text(const std::string& dataset) const {
+  auto strings = read<std::string>(dataset);
+  if (strings.size() != 1) refuse(dataset + " is not a single text");
+  return std::move(strings[0]);
+}
+
+template <class T>
+std::optional<T> Reader::attribute(const std::string& path, const std::string& name) const {
+  return reading(*this, "attribute " + name + " of " + path, [&]() -> std::optional<T> {
+    const Handle object = open_object(file_, path);
+    if (checked(H5Aexists(object, name.c_str())) == 0) return std::nullopt;
+    const Handle stored = owned(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(owned(H5Aget_space(stored))) != 1) throw Failure("it is not one value");
+    const Handle type = owned(H5Aget_type(stored));
+    check_fits_file(file_, {}, type);
+    const auto fetch = [&](hid_t memory_type, void* buffer) {
+      checked(H5Aread(stored, memory_type, buffer));
+    };
+    return fetch_values<T>(type, 1, fetch).at(0);
+  });
+}
+
+#define RAMULUS_INSTANTIATE(T)                                                                 \
+  template std::vector<T> Reader::read<T>(const std::string&, std::size_t, std::size_t) const; \
+  template std::optional<T> Reader::attribute<T>(const std::string&, const std::string&) const;
+RAMULUS_FOR_EACH_ELEMENT_TYPE(RAMULUS_INSTANTIATE)
+
+}  // namespace ramulus::hdf5

@@ -1,0 +1,169 @@
+#include "sim/errors.hpp"
+#include "sim/hdf5_calls.hpp"
+
+namespace ramulus::hdf5 {
+namespace {
+
+auto writing(const std::string& file_name, const auto& action) {
+  prepare_thread();
+  try {
+    return action();
+  } catch (const Failure& failure) {
+    throw RunError("cannot write " + file_name + ": " + failure.what());
+  }
+}
+
+/// Data bypasses HDF5's caches, so a write fails in the call that made it and not in a destructor.
+/// The cache of chunk indexes and strings is fixed, since it would grow with the recording.
+void limit_caches(hid_t access) {
+  checked(H5Pset_cache(access, 0, 0, 0, 1.0));
+  checked(H5Pset_sieve_buf_size(access, 0));
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  checked(H5Pget_mdc_config(access, &cache));
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = std::size_t{256} * 1024;
+  checked(H5Pset_mdc_config(access, &cache));
+}
+
+Handle create_file(const std::filesystem::path& file, Format format) {
+  const Handle access = file_access();
+  limit_caches(access);
+  if (format == Format::checksummed) checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  return owned(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+}
+
+Handle with_parent_groups() {
+  Handle link = owned(H5Pcreate(H5P_LINK_CREATE));
+  checked(H5Pset_create_intermediate_group(link, 1));
+  return link;
+}
+
+Handle dataset_properties() {
+  Handle properties = owned(H5Pcreate(H5P_DATASET_CREATE));
+  checked(H5Pset_obj_track_times(properties, false));  // Equal data then makes equal files.
+  return properties;
+}
+
+Handle create_dataset(hid_t file, const std::string& path, hid_t type, hid_t space, hid_t properties) {
+  return owned(H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), properties, H5P_DEFAULT));
+}
+
+void write_whole(hid_t file, const std::string& path, hid_t type, const Extent& extent, const void* data) {
+  const Handle dataset = create_dataset(file, path, type, space_of(extent), dataset_properties());
+  if (data != nullptr) checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+}
+
+Handle create_growing(hid_t file, const std::string& path, hid_t type, const Extent& chunk) {
+  const auto rank = static_cast<int>(chunk.size());
+  Extent empty = chunk;
+  Extent limit = chunk;
+  empty.at(0) = 0;
+  limit.at(0) = H5S_UNLIMITED;
+  const Handle properties = dataset_properties();
+  checked(H5Pset_chunk(properties, rank, chunk.data()));
+  return create_dataset(file, path, type, owned(H5Screate_simple(rank, empty.data(), limit.data())),
+                        properties);
+}
+
+void append_rows(hid_t file, const std::string& path, hid_t type, const Extent& block, const void* data) {
+  if (block.at(0) == 0) return;
+  const Handle dataset = exists(file, path) ? owned(H5Dopen2(file, path.c_str(), H5P_DEFAULT))
+                                            : create_growing(file, path, type, block);
+  Extent extent = extent_of(owned(H5Dget_space(dataset)));
+  const hsize_t first_row = extent.at(0);
+  extent[0] += block[0];
+  checked(H5Dset_extent(dataset, extent.data()));
+  const Handle space = owned(H5Dget_space(dataset));
+  select_rows(space, first_row, block);
+  checked(H5Dwrite(dataset, type, space_of(block), space, H5P_DEFAULT, data));
+}
+
+void write_attribute(hid_t file, const std::string& path, const std::string& name, hid_t type,
+                     const Extent& extent, const void* data) {
+  const Handle object =
+      exists(file, path)
+          ? owned(H5Oopen(file, path.c_str(), H5P_DEFAULT))
+          : owned(H5Gcreate2(file, path.c_str(), with_parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
+  const Handle attribute =
+      owned(H5Acreate2(object, name.c_str(), type, space_of(extent), H5P_DEFAULT, H5P_DEFAULT));
+  checked(H5Awrite(attribute, type, data));
+}
+
+Extent rows_of(std::size_t count, std::optional<std::size_t> width) {
+  if (!width) return {count};
+  if (*width == 0 || count % *width != 0) throw std::invalid_argument("a matrix needs whole rows");
+  return {count / *width, *width};
+}
+
+/// Values as HDF5 takes them: numbers as they are, strings as pointers.
+template <class T>
+auto plain(std::span<const T> values) {
+  if constexpr (is_text<T>) {
+    std::vector<const char*> pointers;
+    for (const std::string& value : values) pointers.push_back(value.c_str());
+    return pointers;
+  } else {
+    return values;
+  }
+}
+
+}  // namespace
+
+Writer::Writer(const std::filesystem::path& file, std::string name, Format format)
+    : name_(std::move(name)), file_(writing(name_, [&] { return create_file(file, format); })) {}
+
+template <class T>
+void Writer::write(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width) {
+  writing(name_, [&] {
+    write_whole(file_, dataset, type_of<T>(), rows_of(values.size(), width), plain(values).data());
+  });
+}
+
+template <class T>
+void Writer::append(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width) {
+  writing(name_, [&] {
+    append_rows(file_, dataset, type_of<T>(), rows_of(values.size(), width), plain(values).data());
+  });
+}
+
+void Writer::write_text(const std::string& dataset, std::string_view text) {
+  if (text.empty()) text = {"\0", 1};  // HDF5 has no string type of size 0.
+  writing(name_, [&] { write_whole(file_, dataset, string_type(text.size()), {}, text.data()); });
+}
+
+template <class T>
+void Writer::attribute(const std::string& path, const std::string& name, const T& value) {
+  writing(name_, [&] { write_attribute(file_, path, name, type_of<T>(), {}, plain<T>({&value, 1}).data()); });
+}
+
+void Writer::array_attribute(const std::string& path, const std::string& name,
+                             std::span<const std::uint32_t> values) {
+  writing(name_,
+          [&] { write_attribute(file_, path, name, H5T_NATIVE_UINT32, {values.size()}, values.data()); });
+}
+
+void Writer::enum_attribute(const std::string& path, const std::string& name,
+                            const std::vector<std::string>& labels, std::uint8_t value) {
+  writing(name_, [&] {
+    const Handle type = owned(H5Tenum_create(H5T_NATIVE_UINT8));
+    std::uint8_t code = 0;
+    for (const std::string& label : labels) {
+      checked(H5Tenum_insert(type, label.c_str(), &code));
+      ++code;
+    }
+    write_attribute(file_, path, name, type, {}, &value);
+  });
+}
+
+void Writer::close() {
+  writing(name_, [&] { checked(H5Fclose(file_.release())); });
+}
+
+#define RAMULUS_INSTANTIATE(T)                                                                         \
+  template void Writer::write<T>(const std::string&, std::span<const T>, std::optional<std::size_t>);  \
+  template void Writer::append<T>(const std::string&, std::span<const T>, std::optional<std::size_t>); \
+  template void Writer::attribute<T>(const std::string&, const std::string&, const T&);
+RAMULUS_FOR_EACH_ELEMENT_TYPE(RAMULUS_INSTANTIATE)
+
+}  // namespace ramulus::hdf5

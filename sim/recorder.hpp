@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/hdf5.hpp"
+
+namespace ramulus {
+
+class Recorder;
+
+/// The rows of one dataset that have not gone to the writer yet.
+class Buffer {
+ public:
+  Buffer() = default;
+  virtual ~Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+
+  virtual void send_rest() = 0;
+};
+
+template <class T>
+class BufferOf final : public Buffer {
+ public:
+  BufferOf(Recorder& recorder, std::string path, std::optional<std::size_t> width)
+      : recorder_(&recorder),
+        path_(std::move(path)),
+        width_(width),
+        chunk_size_(chunk_size(width.value_or(1))) {}
+
+  void push(T value) {
+    values_.push_back(std::move(value));
+    if (values_.size() == chunk_size_) send_chunk();
+  }
+  void push_row(std::span<const T> row) {
+    if (row.size() != width_) throw std::invalid_argument("a row of the wrong width for " + path_);
+    values_.insert(values_.end(), row.begin(), row.end());
+    if (values_.size() == chunk_size_) send_chunk();
+  }
+  [[nodiscard]] std::size_t rows() const { return (sent_ + values_.size()) / width_.value_or(1); }
+
+  void send_rest() override;
+
+ private:
+  /// Whole rows, of about 256 KiB together.
+  static std::size_t chunk_size(std::size_t width) {
+    if (width == 0) throw std::invalid_argument("a matrix needs at least one column");
+    return width * std::max<std::size_t>(1, std::size_t{256} * 1024 / sizeof(T) / width);
+  }
+  void send_chunk();
+
+  Recorder* recorder_;
+  std::string path_;
+  std::optional<std::size_t> width_;
+  std::size_t chunk_size_;
+  std::size_t sent_ = 0;
+  std::vector<T> values_;
+};
+
+/// Appends to a one-dimensional dataset. Cheap to copy; valid until its recorder commits or is destroyed.
+template <class T>
+class Column {
+ public:
+  explicit Column(BufferOf<T>& buffer) : buffer_(&buffer) {}
+
+  void push(T value) { buffer_->push(std::move(value)); }
+  [[nodiscard]] std::size_t size() const { return buffer_->rows(); }
+
+ private:
+  BufferOf<T>* buffer_;
+};
+
+/// Like a column, for rows of a fixed number of floats.
+class Matrix {
+ public:
+  explicit Matrix(BufferOf<float>& buffer) : buffer_(&buffer) {}
+
+  void push(std::span<const float> row) { buffer_->push_row(row); }
+  [[nodiscard]] std::size_t rows() const { return buffer_->rows(); }
+
+ private:
+  BufferOf<float>* buffer_;
+};
+
+/// Streams datasets into a staged HDF5 file, on a thread of its own. Memory holds one chunk for each
+/// dataset and a bounded queue: when the disk falls behind, a push waits. A failed write is thrown by a
+/// later push that fills a chunk, or by `commit`. Use a recorder and its columns from one thread at a time.
+class Recorder {
+ public:
+  using Job = std::function<void(hdf5::Writer&)>;
+
+  Recorder(const std::filesystem::path& target, bool overwrite);
+  /// Without a commit, leaves nothing behind.
+  ~Recorder();
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// `units` becomes an attribute unless it is empty. Each path can be used once.
+  template <class T>
+  Column<T> column(const std::string& path, const std::string& units = "") {
+    return Column<T>(add_buffer<T>(path, units, std::nullopt));
+  }
+  Matrix matrix(const std::string& path, std::size_t width, const std::string& units = "") {
+    return Matrix(add_buffer<float>(path, units, width));
+  }
+
+  /// An attribute of a dataset or group. It is written last, when every dataset exists.
+  template <class T>
+  void attribute(const std::string& path, const std::string& name, const T& value) {
+    attributes_.emplace_back([=](hdf5::Writer& file) { file.attribute(path, name, value); });
+  }
+
+  /// Queues any other write. Jobs run in order on the writer's thread, so they must own their data.
+  void submit(Job job);
+
+  /// Writes what is left, closes the file and moves it to the target.
+  void commit();
+
+ private:
+  class Queue;
+
+  template <class T>
+  BufferOf<T>& add_buffer(const std::string& path, const std::string& units,
+                          std::optional<std::size_t> width) {
+    if (buffers_.contains(path)) throw std::invalid_argument(path + " is recorded twice");
+    auto buffer = std::make_unique<BufferOf<T>>(*this, path, width);
+    BufferOf<T>& added = *buffer;
+    buffers_.emplace(path, std::move(buffer));
+    if (!units.empty()) attribute(path, "units", units);
+    return added;
+  }
+
+  std::unique_ptr<Queue> queue_;
+  std::map<std::string, std::unique_ptr<Buffer>> buffers_;
+  std::vector<Job> attributes_;
+};
+
+}  // namespace ramulus

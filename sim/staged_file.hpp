@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+
+namespace ramulus {
+
+/// An output that appears whole or not at all. It is written as `.NAME.partial` beside the target,
+/// and locked: a second run at the same target is refused, and a rerun after a kill takes the file over.
+/// Destroyed without a commit, it leaves the target as it was.
+class StagedFile {
+ public:
+  /// Throws an InputError if `check_target` does, or if another run holds the lock.
+  StagedFile(std::filesystem::path target, bool overwrite);
+  ~StagedFile();
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+
+  /// Throws an InputError unless the folder can be written and the target is new or, with `overwrite`,
+  /// a regular file. Writes nothing.
+  static void check_target(const std::filesystem::path& target, bool overwrite);
+
+  /// An empty file to write into. Do not replace it with another.
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Syncs the temporary file, which its writer must have closed, and renames it to the target.
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  bool overwrite_;
+  int descriptor_ = -1;
+  bool committed_ = false;
+};
+
+}  // namespace ramulus

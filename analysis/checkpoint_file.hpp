@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ramulus {
+
+/// Saved state, as named texts and blocks of bytes. Any string can be a name.
+struct Checkpoint {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::vector<std::byte>> parts;
+
+  bool operator==(const Checkpoint&) const = default;
+};
+
+/// The file appears whole or not at all, under StagedFile's rules.
+void write_checkpoint(const std::filesystem::path& path, bool overwrite, const Checkpoint& checkpoint);
+
+/// Throws an InputError for a damaged or foreign file, a run file, or a newer format.
+Checkpoint read_checkpoint(const std::filesystem::path& path);
+
+}  // namespace ramulus

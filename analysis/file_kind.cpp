@@ -1,0 +1,26 @@
+#include "analysis/file_kind.hpp"
+
+#include <fmt/core.h>
+
+namespace ramulus {
+
+void mark_kind(hdf5::Writer& file, const FileKind& kind) {
+  file.attribute("/", kind.attribute, kind.version);
+}
+
+void require_kind(const hdf5::Reader& file, const FileKind& kind) {
+  if (const auto version = file.attribute<std::uint32_t>("/", kind.attribute)) {
+    if (*version <= kind.version) return;
+    file.refuse(
+        fmt::format("this {} has format version {}, and this program reads up to {}; use a newer ramulus",
+                    kind.name, *version, kind.version));
+  }
+  for (const FileKind& other : {run_file, checkpoint_file}) {
+    if (file.attribute<std::uint32_t>("/", other.attribute)) {
+      file.refuse(fmt::format("this is a {}, not a {}", other.name, kind.name));
+    }
+  }
+  file.refuse(fmt::format("an HDF5 file, but not a ramulus {}", kind.name));
+}
+
+}  // namespace ramulus

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "sim/hdf5.hpp"
+
+namespace ramulus {
+
+struct RunSummary {
+  std::string summary_json;
+  bool finished = false;
+  std::uint64_t seed = 0;
+  std::string program_version;
+  std::string scenario_toml;
+};
+
+/// Throws an InputError for a damaged or foreign file, a checkpoint, or a newer format.
+hdf5::Reader open_run_file(const std::filesystem::path& path);
+
+/// Refuses what `open_run_file` refuses.
+RunSummary read_run_summary(const std::filesystem::path& path);
+
+}  // namespace ramulus

@@ -1,0 +1,63 @@
+#include "analysis/checkpoint_file.hpp"
+
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "analysis/run_reader.hpp"
+#include "analysis/run_writer.hpp"
+#include "sim/errors.hpp"
+#include "tests/support/files.hpp"
+
+using namespace ramulus;
+
+namespace {
+
+Checkpoint sample() {
+  return {.texts = {{"model", "brunel"}, {"", ""}},
+          .parts = {{"block", {}}, {"block/0", std::vector(500, std::byte{7})}}};
+}
+
+}  // namespace
+
+TEST_CASE("a checkpoint reads back as written, and is not overwritten unasked") {
+  const test::Scratch scratch;
+  write_checkpoint(scratch / "c.h5", false, sample());
+  CHECK_THROWS_AS(write_checkpoint(scratch / "c.h5", false, {}), InputError);
+  CHECK(read_checkpoint(scratch / "c.h5") == sample());
+  write_checkpoint(scratch / "c.h5", true, {});
+  CHECK(read_checkpoint(scratch / "c.h5") == Checkpoint{});
+}
+
+TEST_CASE("a damaged checkpoint is refused, unless the damage is to unused bytes") {
+  const test::Scratch scratch;
+  write_checkpoint(scratch / "c.h5", false, sample());
+  std::ostringstream original;
+  original << std::ifstream(scratch / "c.h5", std::ios::binary).rdbuf();
+  int refused = 0;
+  for (std::size_t at = 0; at < original.view().size(); at += 23) {
+    CAPTURE(at);
+    std::string bytes = original.str();
+    bytes[at] ^= 0x10;
+    try {
+      const Checkpoint loaded = read_checkpoint(scratch.write("damaged.h5", bytes));
+      CHECK(loaded == sample());
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 100);
+}
+
+TEST_CASE("a checkpoint and a run file are told apart") {
+  const test::Scratch scratch;
+  write_checkpoint(scratch / "c.h5", false, sample());
+  RunWriter(scratch / "run.h5", false, {}).finish("{}", true);
+  CHECK(test::message_of<InputError>([&] {
+          read_checkpoint(scratch / "run.h5");
+        }).ends_with("run.h5: this is a run file, not a checkpoint"));
+  CHECK(test::message_of<InputError>([&] {
+          read_run_summary(scratch / "c.h5");
+        }).ends_with("c.h5: this is a checkpoint, not a run file"));
+}

@@ -61,6 +61,12 @@ Random::Random(std::uint64_t seed, std::string_view purpose) : key_(draw(seed, p
   for (const char letter : purpose) key_ = draw(key_, static_cast<unsigned char>(letter), 1)[0];
 }
 
+Random Random::split(std::uint64_t number) const {
+  Random narrower;
+  narrower.key_ = draw(key_, number, ~std::uint64_t{0})[0];
+  return narrower;
+}
+
 double Random::uniform(std::uint64_t subject, std::uint64_t occasion) const {
   return to_unit(draw(key_, subject, occasion)[0]);
 }

@@ -16,6 +16,7 @@ class Random {
 
   /// An independent source for a narrower purpose.
   [[nodiscard]] Random split(std::string_view purpose) const { return {key_, purpose}; }
+  [[nodiscard]] Random split(std::uint64_t number) const;
 
   /// Uniform on the open interval (0, 1).
   [[nodiscard]] double uniform(std::uint64_t subject, std::uint64_t occasion = 0) const;

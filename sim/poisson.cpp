@@ -1,0 +1,142 @@
+#include "sim/poisson.hpp"
+
+#include <algorithm>
+#include <bit>
+
+// Highway compiles the part between its namespace macros once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/poisson.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// Needs highway.h first.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ramulus::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t events_per_page = std::tuple_size_v<Random::Page> / 2;
+constexpr int span_bits = 30;  // Within a span, time is counted in 2^30 parts, whatever its length.
+
+// Turns a page of random words into events after `position`, and returns the last one's position.
+std::int64_t draw_page(const std::uint32_t* HWY_RESTRICT words, float mean_gap, std::uint32_t slots,
+                       Time start, int parts_per_tick_bits, std::int64_t position, Time* HWY_RESTRICT time,
+                       std::uint32_t* HWY_RESTRICT slot) {
+  const hn::ScalableTag<float> floats;
+  const hn::RebindToSigned<decltype(floats)> integers;
+  const hn::RebindToUnsigned<decltype(floats)> naturals;
+  HWY_ALIGN std::array<std::int32_t, events_per_page> gaps;
+  for (std::size_t i = 0; i < events_per_page; i += hn::Lanes(floats)) {
+    const auto bits = hn::BitCast(integers, hn::ShiftRight<1>(hn::LoadU(naturals, words + i)));
+    const auto uniform =
+        hn::MulAdd(hn::ConvertTo(floats, bits), hn::Set(floats, 0x1p-31F), hn::Set(floats, 0x1p-32F));
+    const auto gap = hn::Mul(hn::Log(floats, uniform), hn::Set(floats, -mean_gap));
+    hn::Store(hn::NearestInt(hn::Min(gap, hn::Set(floats, 1 << span_bits))), integers, gaps.data() + i);
+  }
+  for (std::size_t i = 0; i < events_per_page; ++i) {
+    slot[i] = (std::uint64_t{words[events_per_page + i]} * slots) >> 32;
+  }
+  for (std::size_t i = 0; i < events_per_page; ++i) {
+    position += gaps[i];
+    time[i] = start + (position >> parts_per_tick_bits);
+  }
+  return position;
+}
+
+}  // namespace ramulus::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ramulus {
+
+HWY_EXPORT(draw_page);
+using HWY_NAMESPACE::events_per_page;
+using HWY_NAMESPACE::span_bits;
+
+Time PoissonProcess::span() const {
+  constexpr double events_per_span = 2048;  // Few draws are wasted, and the rest stay in the cache.
+  const double ticks = std::clamp(events_per_span * second / (rate_hz * slots), 1.0, 0x1p30);
+  return static_cast<Time>(std::bit_floor(static_cast<std::uint64_t>(ticks)));
+}
+
+Time PoissonProcess::draw(Time time, Arrivals& arrivals) const {
+  const Time length = span();
+  const Time begin = time - time % length;
+  const int parts_per_tick_bits = span_bits - std::countr_zero(static_cast<std::uint64_t>(length));
+  const double mean_gap = std::ldexp(second / (rate_hz * slots), parts_per_tick_bits);
+  const Random of_span = random.split(begin);
+
+  Random::Page words;
+  std::size_t count = 0;
+  for (std::int64_t position = 0; position >> span_bits == 0; count += events_per_page) {
+    arrivals.reserve(count + events_per_page);
+    of_span.fill(words, subject, count / events_per_page);
+    position = HWY_DYNAMIC_DISPATCH(draw_page)(words.data(), static_cast<float>(std::min(mean_gap, 1e30)),
+                                               slots, begin, parts_per_tick_bits, position,
+                                               &arrivals.time[count], &arrivals.slot[count]);
+  }
+  const auto before = [&](Time limit) {
+    return std::lower_bound(arrivals.time.data(), &arrivals.time[count], limit) - arrivals.time.data();
+  };
+  arrivals.size = before(std::min(begin + length, stop));
+  if (start > begin) {
+    const std::ptrdiff_t early = before(std::min(start, stop));
+    std::shift_left(arrivals.time.begin(), arrivals.time.end(), early);
+    std::shift_left(arrivals.slot.begin(), arrivals.slot.end(), early);
+    arrivals.size -= early;
+  }
+  return begin + length;
+}
+
+void PoissonStream::add(const PoissonProcess& process, std::uint32_t first, std::uint32_t count) {
+  const std::uint32_t offset = parts_.empty() ? 0 : parts_.back().offset + parts_.back().count;
+  const Time start = process.rate_hz > 0 ? process.start : never;
+  parts_.push_back({process, first, count, offset, {}, 0, start});
+  arrivals_.time[0] = std::min(arrivals_.time[0], start);
+}
+
+void PoissonStream::refill() {
+  const Time from = drawn_until();
+  Time until = never;
+  for (Part& part : parts_) {
+    if (part.drawn_until == from) {
+      part.cursor = part.drawn.size = 0;
+      part.drawn_until = from < part.process.stop ? part.process.draw(from, part.drawn) : never;
+    }
+    until = std::min(until, part.drawn_until);
+  }
+  arrivals_.size = cursor_ = 0;
+  if (parts_.size() == 1 && parts_[0].count == parts_[0].process.slots) {
+    std::swap(arrivals_, parts_[0].drawn);
+  } else {
+    for (Part& part : parts_) merge(part, until);
+  }
+  arrivals_.time[arrivals_.size] = until;
+}
+
+// Moves the part's events before `until` into the stream.
+void PoissonStream::merge(Part& part, Time until) {
+  merged_.size = 0;
+  std::size_t old = 0;
+  const auto keep_through = [&](Time time) {
+    for (; old < arrivals_.size && arrivals_.time[old] <= time; ++old) {
+      merged_.push(arrivals_.time[old], arrivals_.slot[old]);
+    }
+  };
+  for (; part.cursor < part.drawn.size && part.drawn.time[part.cursor] < until; ++part.cursor) {
+    const std::uint32_t slot = part.drawn.slot[part.cursor] - part.first;
+    if (slot >= part.count) continue;
+    keep_through(part.drawn.time[part.cursor]);
+    merged_.push(part.drawn.time[part.cursor], part.offset + slot);
+  }
+  keep_through(never);
+  std::swap(arrivals_, merged_);
+}
+
+void PoissonStream::archive(Archive& state) {
+  state(arrivals_, cursor_);
+  for (Part& part : parts_) state(part.drawn, part.cursor, part.drawn_until);
+}
+
+}  // namespace ramulus
+#endif

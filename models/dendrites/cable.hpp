@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/dendrites/cell_type.hpp"
+
+namespace ramulus {
+
+/// A terminal or a segment of a cell. Terminals come first, then the segments in the order of their
+/// ids, so a pulse always travels to a lower node.
+using Node = std::uint16_t;
+inline constexpr std::size_t node_limit = std::size_t{1} << 16;
+
+/// How a pulse from some place reaches the soma end of a node.
+struct Passage {
+  Node node = 0;
+  Time delay = 0;
+  double transfer = 1;
+};
+
+/// The routes through a cell type's trees.
+class Cable {
+ public:
+  /// The type must outlive the cable.
+  explicit Cable(const CellType& type);
+
+  [[nodiscard]] const CellType& type() const { return type_; }
+  [[nodiscard]] std::size_t nodes() const { return onward_.size(); }
+  [[nodiscard]] Node terminals() const { return terminals_; }
+  [[nodiscard]] Node node_of(int segment) const { return static_cast<Node>(terminals_ + segment); }
+  /// -1 for a terminal.
+  [[nodiscard]] int segment_of(Node node) const { return node < terminals_ ? -1 : node - terminals_; }
+
+  [[nodiscard]] Passage from(Place place) const;
+  /// Where a segment's output goes.
+  [[nodiscard]] const Passage& onward(Node node) const { return onward_[node]; }
+  /// Whether a pulse from `origin` passes the segment at `node`.
+  [[nodiscard]] bool on_route(Node node, Node origin) const {
+    return node <= origin && origin <= last_descendant_[node];
+  }
+  /// A segment that states a delay in place of a length is as long as a pulse travels in that time.
+  [[nodiscard]] double length_um(int segment) const;
+
+ private:
+  const CellType& type_;
+  Node terminals_;
+  std::vector<Passage> onward_;
+  std::vector<Node> last_descendant_;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "models/dendrites/tiring.hpp"
+
+namespace ramulus {
+
+/// A level this close below a threshold has reached it, so that 10 + 5 always meets 15.
+inline constexpr double tolerance_mv = 1e-9;
+
+/// The terminals in which a cell's trees end. Levels are in mV above rest.
+struct Soma {
+  enum class Kind : std::uint8_t {
+    independent,  ///< A terminal for each tree.
+    summing       ///< One terminal for all.
+  };
+
+  Kind kind = Kind::independent;
+  int bare_terminals = 1;  ///< The terminals of an independent soma that has no dendrites.
+  Time tau = 20 * millisecond;
+  double threshold_mv = 15;  ///< Infinite for none.
+  double reset_mv = 0;
+  Time refractory = 2 * millisecond;
+  bool shared_refractory = true;
+  double current_pa = 0;  ///< A steady current, into a summing soma only.
+  double resistance_mohm = 100;
+  Distribution initial_mv;
+  Tiring tiring;
+
+  /// The level at which a current would hold a terminal.
+  [[nodiscard]] double level_under(double picoamperes) const { return picoamperes * resistance_mohm / 1000; }
+
+  /// The ticks until a level on its way to `steady_mv`, which is above the threshold, crosses it.
+  /// `offset_mv` is the level less `steady_mv`.
+  [[nodiscard]] Time time_to_threshold(double offset_mv, double steady_mv) const {
+    const double ratio = offset_mv / (threshold_mv - steady_mv);
+    return ratio > 1 ? static_cast<Time>(std::ceil(static_cast<double>(tau) * std::log(ratio))) : 0;
+  }
+};
+
+}  // namespace ramulus

@@ -1,0 +1,47 @@
+#include "models/networks/cell_block.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/errors.hpp"
+
+namespace ramulus {
+
+CellBlock::CellBlock(const Network& network, const Cable& cable, CellRange cells)
+    : network_(network),
+      cable_(cable),
+      soma_(cable.type().soma),
+      cells_(cells),
+      dice_(network.seeds, network.populations[cells.population].name),
+      afferents_(network, cable, cells),
+      first_source_(network.first_source(cells.population) + cells.first),
+      pending_limit_(network.limits.pending_events * cells.count /
+                     network.first_source(network.populations.size())) {}
+
+void CellBlock::for_each_synapse(const std::function<void(const SynapseView&)>& visit) const {
+  for (const SynapseTable& table : afferents_.tables) {
+    std::optional<std::uint32_t> source;
+    if (!table.row_starts.empty()) source = 0;
+    for (std::uint32_t synapse = 0; synapse < table.targets.size(); ++synapse) {
+      while (source && synapse >= table.row_starts[*source + 1]) ++*source;
+      const std::uint16_t target = table.targets[synapse];
+      visit({table.name, source, static_cast<std::uint32_t>(cells_.first + target / cable_.nodes()),
+             static_cast<Node>(target % cable_.nodes()), table.weight_of(synapse), table.delay_of(synapse),
+             contact_gain(table.contact_of(synapse))});
+    }
+  }
+}
+
+std::uint64_t CellBlock::synapses() const {
+  std::uint64_t count = 0;
+  for (const SynapseTable& table : afferents_.tables) count += table.targets.size();
+  return count;
+}
+
+void CellBlock::report_runaway(Time now) const {
+  throw RunError(
+      fmt::format("activity ran away at {:.3f} ms: the events waiting in '{}' passed its share of "
+                  "limits.pending_events = {}",
+                  to_ms(now), network_.populations[cells_.population].name, network_.limits.pending_events));
+}
+
+}  // namespace ramulus

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "models/networks/afferents.hpp"
+
+namespace ramulus {
+
+enum class Quantity : std::uint8_t { level, gain };
+
+/// A new level or gain at a node that is watched.
+struct Change {
+  Time time = 0;
+  std::uint32_t cell = 0;  ///< Within its population.
+  Node node = 0;
+  Quantity quantity = Quantity::level;
+  double value = 0;
+};
+
+/// A synapse, as seen from the soma end of its node.
+struct SynapseView {
+  std::string_view name;                ///< Of its connection or input.
+  std::optional<std::uint32_t> source;  ///< Within its population. An input has none.
+  std::uint32_t cell = 0;
+  Node node = 0;
+  double weight_mv = 0;
+  Time delay = 0;
+  double gain = 1;
+};
+
+/// Some cells of one population, with the synapses on them. Cells are numbered within the population.
+/// The virtual functions with a body are those of cells that do not learn.
+class CellBlock : public Block {
+ public:
+  /// The network and the cable must outlive the block.
+  CellBlock(const Network& network, const Cable& cable, CellRange cells);
+
+  [[nodiscard]] CellRange cells() const { return cells_; }
+
+  /// Makes a contact for an electrode.
+  virtual Contact add_contact(std::uint32_t /*cell*/) { return no_contact; }
+  /// An electrode's pulse, at a time that the block has not yet passed.
+  virtual void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) = 0;
+  /// While they are blocked, synapses pass nothing, inputs included.
+  void block_synapses(bool blocked) { blocked_ = blocked; }
+  virtual void freeze(RuleSet /*rules*/) {}
+
+  /// The level at `time`, which lies after the last event handled and before the next.
+  [[nodiscard]] virtual double level(std::uint32_t cell, Node node, Time time) const = 0;
+  [[nodiscard]] virtual double gain(std::uint32_t /*cell*/, Node /*node*/) const { return 1; }
+  void for_each_synapse(const std::function<void(const SynapseView&)>& visit) const;
+  [[nodiscard]] std::uint64_t synapses() const;
+  /// The pulses that synapses have passed.
+  [[nodiscard]] std::uint64_t synaptic_events() const { return synaptic_events_; }
+
+  void archive(Archive& state) override { state(afferents_, blocked_, synaptic_events_); }
+
+ protected:
+  [[nodiscard]] virtual double contact_gain(Contact /*contact*/) const { return 1; }
+  [[nodiscard]] Spike spike_of(std::uint32_t cell_in_block, Time time, Route route, double levels_mv) const {
+    return {time, first_source_ + cell_in_block, route.tag(), levels_mv};
+  }
+  /// Ends the run if this many events are more than the block's share of the limit.
+  void check_pending(std::size_t events, Time now) const {
+    if (events > pending_limit_) [[unlikely]]
+      report_runaway(now);
+  }
+  /// The same for a queue that is about to grow. It is counted only now and then.
+  void check_growth(const auto& queue, std::size_t added, Time now) {
+    if ((unchecked_ += added) < 1 << 16) [[likely]]
+      return;
+    unchecked_ = 0;
+    check_pending(queue.size() + added, now);
+  }
+
+  const Network& network_;
+  const Cable& cable_;
+  const Soma soma_;
+  const CellRange cells_;
+  const Dice dice_;
+  Afferents afferents_;
+  bool blocked_ = false;
+  std::uint64_t synaptic_events_ = 0;
+
+ private:
+  [[noreturn]] void report_runaway(Time now) const;
+
+  std::uint32_t first_source_;
+  std::size_t pending_limit_;
+  std::size_t unchecked_ = 0;
+};
+
+}  // namespace ramulus

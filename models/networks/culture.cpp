@@ -1,0 +1,139 @@
+#include "models/networks/culture.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/networks/point_block.hpp"
+#include "models/networks/replay_block.hpp"
+#include "models/networks/tree_block.hpp"
+#include "models/networks/wiring.hpp"
+#include "sim/errors.hpp"
+
+namespace ramulus {
+namespace {
+
+constexpr Time rate_period = 100 * millisecond;
+
+// A block's state should fit the cache. Point cells are fastest in blocks that are drive groups.
+std::uint32_t usual_block_cells(const Population& population) {
+  constexpr std::uint32_t tree_cells = 256;
+  constexpr std::uint32_t most_blocks = 64;
+  if (population.type->is_point()) return drive_group_size(population);
+  return std::max(tree_cells, population.size / most_blocks);
+}
+
+}  // namespace
+
+Culture::Culture(const Network& network, unsigned threads, std::uint32_t block_cells)
+    : network_(network), team_(threads) {
+  double cells = 0;
+  for (const Population& population : network.populations) {
+    groups_.push_back({network.first_source(groups_.size()),
+                       population.type ? std::make_unique<Cable>(*population.type) : nullptr,
+                       {}});
+    if (population.type) cells += population.size;
+  }
+  const std::vector<CellRange> plan = plan_blocks(block_cells);
+  blocks_.resize(plan.size());
+  team_.for_each(plan.size(), [&](std::size_t index) { blocks_[index] = build_block(plan[index]); });
+
+  std::vector<Block*> all;
+  for (const auto& block : blocks_) {
+    all.push_back(block.get());
+    if (auto* of_cells = dynamic_cast<CellBlock*>(block.get())) {
+      cell_blocks_.push_back(of_cells);
+      groups_[of_cells->cells().population].blocks.push_back(of_cells);
+    }
+  }
+  Time shortest_delay = never;
+  for (const Connection& connection : network.connections) {
+    shortest_delay = std::min(shortest_delay, delay_range(connection).first);
+    if (network.populations[connection.from].type) {
+      most_spikes_ = network.limits.rate_hz * cells * rate_period / second;
+    }
+  }
+  loop_ = std::make_unique<Loop>(all, shortest_delay, team_);
+}
+
+std::vector<CellRange> Culture::plan_blocks(std::uint32_t block_cells) const {
+  std::vector<CellRange> plan;
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    const Population& population = network_.populations[index];
+    std::uint32_t size = population.size;
+    if (population.type) {
+      size = std::min<std::uint32_t>(block_cells > 0 ? block_cells : usual_block_cells(population),
+                                     node_limit / cable(index).nodes());
+    }
+    for (std::uint32_t first = 0; first < population.size; first += size) {
+      plan.push_back({index, first, std::min(size, population.size - first)});
+    }
+  }
+  return plan;
+}
+
+std::unique_ptr<Block> Culture::build_block(CellRange cells) const {
+  const Population& population = network_.populations[cells.population];
+  const Group& group = groups_[cells.population];
+  if (!population.type) return std::make_unique<ReplayBlock>(population.recorded, group.first_source);
+  if (population.type->is_point()) return std::make_unique<PointBlock>(network_, *group.cable, cells);
+  return std::make_unique<TreeBlock>(network_, *group.cable, cells);
+}
+
+std::span<const Spike> Culture::step(Time until) {
+  const std::span<const Spike> spikes = loop_->step(until);
+  if (most_spikes_ < infinity) check_rate(spikes);
+  return spikes;
+}
+
+void Culture::check_rate(std::span<const Spike> spikes) {
+  for (const Spike& spike : spikes) {
+    if (spike.time >= period_end_) {
+      period_end_ = (spike.time / rate_period + 1) * rate_period;
+      period_spikes_ = 0;
+    }
+    if (groups_[cell_of(spike.source).population].cable) ++period_spikes_;
+    if (static_cast<double>(period_spikes_) > most_spikes_) {
+      throw RunError(fmt::format(
+          "activity ran away at {:.3f} ms: the cells' mean rate over {} ms passed limits.rate_hz = {}",
+          to_ms(spike.time), to_ms(rate_period), network_.limits.rate_hz));
+    }
+  }
+}
+
+CellId Culture::cell_of(std::uint32_t source) const {
+  std::size_t population = 0;
+  for (const Group& group : std::span(groups_).subspan(1)) population += group.first_source <= source ? 1 : 0;
+  return {population, source - groups_[population].first_source};
+}
+
+CellBlock& Culture::block_of(CellId id) const {
+  const auto& blocks = groups_[id.population].blocks;
+  return *blocks[id.cell / blocks.front()->cells().count];
+}
+
+TreeBlock& Culture::tree_block_of(CellId id) const { return dynamic_cast<TreeBlock&>(block_of(id)); }
+
+void Culture::block_synapses(bool blocked) {
+  for (CellBlock* block : cell_blocks_) block->block_synapses(blocked);
+}
+
+void Culture::freeze(RuleSet rules) {
+  for (CellBlock* block : cell_blocks_) block->freeze(rules);
+}
+
+std::uint64_t Culture::synapses() const {
+  std::uint64_t count = 0;
+  for (const CellBlock* block : cell_blocks_) count += block->synapses();
+  return count;
+}
+
+std::uint64_t Culture::synaptic_events() const {
+  std::uint64_t count = 0;
+  for (const CellBlock* block : cell_blocks_) count += block->synaptic_events();
+  return count;
+}
+
+void Culture::archive(Archive& state) { state(*loop_, period_end_, period_spikes_); }
+
+}  // namespace ramulus

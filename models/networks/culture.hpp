@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/networks/cell_block.hpp"
+#include "sim/loop.hpp"
+
+namespace ramulus {
+
+class TreeBlock;
+
+struct CellId {
+  std::size_t population = 0;
+  std::uint32_t cell = 0;
+};
+
+/// A network that runs. Nothing that it computes depends on `threads` or `block_cells`.
+class Culture {
+ public:
+  /// The network must outlive the culture. `block_cells` of 0 leaves the size of blocks to the engine.
+  explicit Culture(const Network& network, unsigned threads = 1, std::uint32_t block_cells = 0);
+
+  /// Skips empty time and runs one window, never past `until`. The spikes last until the next call.
+  std::span<const Spike> step(Time until);
+  [[nodiscard]] Time now() const { return loop_->now(); }
+
+  [[nodiscard]] const Network& network() const { return network_; }
+  /// Of a population that has cells.
+  [[nodiscard]] const Cable& cable(std::size_t population) const { return *groups_[population].cable; }
+  [[nodiscard]] CellId cell_of(std::uint32_t source) const;
+  [[nodiscard]] CellBlock& block_of(CellId id) const;
+  /// Only for cells that are not points.
+  [[nodiscard]] TreeBlock& tree_block_of(CellId id) const;
+  /// A population's blocks, in the order of their cells.
+  [[nodiscard]] const std::vector<CellBlock*>& blocks(std::size_t population) const {
+    return groups_[population].blocks;
+  }
+
+  void block_synapses(bool blocked);
+  void freeze(RuleSet rules);
+  [[nodiscard]] std::uint64_t synapses() const;
+  [[nodiscard]] std::uint64_t synaptic_events() const;
+
+  void archive(Archive& state);
+
+ private:
+  struct Group {
+    std::uint32_t first_source = 0;
+    std::unique_ptr<Cable> cable;
+    std::vector<CellBlock*> blocks;
+  };
+
+  [[nodiscard]] std::vector<CellRange> plan_blocks(std::uint32_t block_cells) const;
+  [[nodiscard]] std::unique_ptr<Block> build_block(CellRange cells) const;
+  void check_rate(std::span<const Spike> spikes);
+
+  const Network& network_;
+  Team team_;
+  std::vector<Group> groups_;  // One for each population.
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<CellBlock*> cell_blocks_;
+  std::unique_ptr<Loop> loop_;
+
+  double most_spikes_ = infinity;  // In one period of the rate limit.
+  Time period_end_ = 0;
+  std::uint64_t period_spikes_ = 0;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <tuple>
+#include <vector>
+
+#include "models/networks/cell_block.hpp"
+#include "sim/event_queue.hpp"
+#include "sim/slice_growth.hpp"
+
+namespace ramulus {
+
+/// Cells that are terminals alone (`CellType::is_point`).
+///
+/// A terminal's distance from its steady level is stored times `exp((t - t0) / tau)`. That stays
+/// constant between pulses, so a delivery is one add and one compare. A refractory terminal stores
+/// minus infinity, which swallows pulses without a test. `t0` moves on a fixed grid of epochs.
+class PointBlock final : public CellBlock {
+ public:
+  PointBlock(const Network& network, const Cable& cable, CellRange cells);
+
+  [[nodiscard]] Time next_time() const override;
+  void receive(std::span<const Spike> spikes) override;
+  void advance(Time until, std::vector<Spike>& spikes) override;
+  void archive(Archive& state) override;
+
+  void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) override;
+  [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
+
+ private:
+  /// One spike, for consecutive synapses of a table that share a delay.
+  struct Bundle {
+    Time time = 0;
+    std::uint32_t begin = 0;
+    std::uint16_t count = 0;
+    std::uint16_t table = 0;
+
+    bool operator<(const Bundle& other) const {
+      if (time != other.time) [[likely]]
+        return time < other.time;
+      return std::tie(table, begin) < std::tie(other.table, other.begin);
+    }
+  };
+  /// An event at one terminal.
+  struct Timer {
+    enum class Kind : std::uint8_t { release, stimulus, crossing };
+
+    Time time = 0;
+    Kind kind = Kind::release;
+    std::uint16_t target = 0;
+    double mv = 0;
+
+    auto operator<=>(const Timer&) const = default;
+  };
+
+  void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
+  void enter_slice(Time slice);
+  void run(Time until, std::vector<Spike>& spikes);
+  Time deliver_drive(Time until);
+  Time deliver_drawn_drive(Time until, const auto& weight_of);
+  void deliver(const Bundle& bundle, double growth);
+  void handle(const Timer& timer, double growth);
+  void add(std::uint16_t target, double scaled_mv, double alert);
+  void settle(Time now, double growth, std::vector<Spike>& spikes);
+  void fire(std::uint16_t target, Time now, double growth, std::vector<Spike>& spikes);
+  void predict_crossing(std::uint16_t target, Time earliest);
+
+  /// The stored value from which a terminal must be looked at, when levels have grown by `growth` in this
+  /// slice.
+  [[nodiscard]] double alert_at(double growth) const { return std::min(threshold_ * growth, slice_alert_); }
+  [[nodiscard]] Time epoch_start() const {
+    return slice_ / slices_per_epoch_ * slices_per_epoch_ * SliceGrowth::slice;
+  }
+
+  const SliceGrowth growth_;
+  const double steady_mv_;
+  const bool rests_above_threshold_;
+  const Time slices_per_epoch_;
+  std::vector<std::uint16_t> drive_targets_;  // By Poisson slot.
+  std::vector<double> drive_weights_mv_;      // Likewise, or one for all.
+
+  Time now_ = 0;
+  Time slice_ = 0;
+  double scale_ = 1;               // At the start of the slice.
+  double threshold_ = 0;           // As stored, at the start of the slice.
+  double slice_alert_ = infinity;  // From here on, a terminal will cross within the slice by itself.
+  std::vector<double> levels_;
+  std::vector<double> held_;  // What a refractory terminal gets back; minus infinity if it fired.
+  EventQueue<Bundle> bundles_;
+  EventQueue<Timer> timers_;
+  std::vector<std::uint16_t> candidates_;  // To be tested once all of this instant's pulses are in.
+};
+
+}  // namespace ramulus

@@ -1,0 +1,177 @@
+#include "models/networks/tree_block.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/errors.hpp"
+
+namespace ramulus {
+namespace {
+
+// Inputs are queued this far ahead: far enough to batch, near enough to keep the queue small.
+constexpr Time feeding_span = millisecond;
+
+}  // namespace
+
+TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells)
+    : CellBlock(network, cable, cells),
+      nodes_(cells.count * cable.nodes()),
+      fatigue_(nodes_.size()),
+      currents_(cells.count),
+      learning_(cable, nodes_,
+                [this](Time time, std::uint16_t cell, Node node, double gain) {
+                  note(time, cell, node, Quantity::gain, gain);
+                }),
+      pulses_(afferents_.longest_delay() + 4 * feeding_span) {
+  for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
+    for (Node terminal = 0; terminal < cable.type().tree_terminals(); ++terminal) {
+      nodes_[index(cell, terminal)].level_mv = dice_.initial_mv(soma_, cells.first + cell, terminal);
+    }
+    for (std::size_t segment = 0; segment < cable.type().segments.size(); ++segment) {
+      nodes_[index(cell, cable.terminals()) + segment].gain = cable.type().segments[segment].gain;
+    }
+    predict_crossing(cell, -1);
+  }
+  for (SynapseTable& table : afferents_.tables) {
+    if (!table.plastic) continue;
+    for (const std::uint16_t target : table.targets) {
+      table.first_contact = std::min(table.first_contact, learning_.add_contact(target / cable.nodes()));
+    }
+  }
+}
+
+Time TreeBlock::next_time() const { return std::min(pulses_.earliest(), afferents_.earliest()); }
+
+void TreeBlock::receive(std::span<const Spike> spikes) {
+  afferents_.route(spikes, [this](auto... row) { send(row...); });
+}
+
+void TreeBlock::send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end) {
+  const SynapseTable& synapses = afferents_.tables[table];
+  check_growth(pulses_, end - begin, time);
+  const auto nodes = static_cast<std::uint32_t>(cable_.nodes());
+  for (std::uint32_t synapse = begin; synapse < end; ++synapse) {
+    const auto cell = static_cast<std::uint16_t>(synapses.targets[synapse] / nodes);
+    const auto node = static_cast<Node>(synapses.targets[synapse] % nodes);
+    pulses_.push({time + synapses.delay_of(synapse), cell, node, node, Pulse::Kind::synaptic,
+                  synapses.contact_of(synapse), synapses.weight_of(synapse)});
+  }
+}
+
+Contact TreeBlock::add_contact(std::uint32_t cell) { return learning_.add_contact(cell - cells_.first); }
+
+void TreeBlock::stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) {
+  pulses_.push({time, static_cast<std::uint16_t>(cell - cells_.first), node, node, Pulse::Kind::stimulus,
+                contact, mv});
+}
+
+void TreeBlock::advance(Time until, std::vector<Spike>& spikes) {
+  for (Time start = next_time(); start < until; start = next_time()) {
+    const Time end = std::min(until, start + feeding_span);
+    afferents_.play_trains(end, [this](auto... row) { send(row...); });
+    afferents_.play_poisson(end, [this](auto... row) { send(row...); });
+    run(end, spikes);
+  }
+}
+
+void TreeBlock::run(Time until, std::vector<Spike>& spikes) {
+  while (pulses_.next(until) < until) {
+    const Pulse pulse = pulses_.pop();
+    if (pulse.node >= cable_.terminals()) {
+      pass_segment(pulse);
+    } else {
+      reach_soma(pulse, spikes);
+    }
+  }
+}
+
+inline TreeBlock::Sum TreeBlock::sum_at_segment(const Pulse& first, bool refractory) {
+  Sum sum;
+  for (Pulse part = first;; part = pulses_.pop()) {
+    if (admit(part) && !(refractory && part.kind == Pulse::Kind::spike)) sum.add(part);
+    if (!next_is_with(first) || pulses_.top().node != first.node) return sum;
+  }
+}
+
+inline void TreeBlock::pass_segment(const Pulse& first) {
+  const Time now = first.time;
+  NodeState& state = nodes_[index(first.cell, first.node)];
+  const bool refractory = now < state.free_at;
+  const Sum sum = sum_at_segment(first, refractory);
+  if (sum.empty()) return;
+
+  double out_mv = state.gain * sum.mv;
+  auto kind = Pulse::Kind::graded;
+  if (!refractory) {
+    const SegmentParameters& segment = cable_.type().segments[first.node - cable_.terminals()];
+    const double before = state.level_mv * decay(now - state.updated, segment.tau);
+    const double after = before + out_mv;
+    if (!std::isfinite(after)) report_divergence(first);
+    state.updated = now;
+    if (after < segment.threshold_mv - tolerance_mv) [[likely]] {
+      state.level_mv = after;
+      out_mv = amplify(segment.amplifier, before, out_mv);
+      if (!std::isfinite(out_mv)) report_divergence(first);
+    } else if (sum.has_spike || initiates(first, segment.tiring)) {
+      const Time held = sum.has_spike ? 0 : fatigue_[index(first.cell, first.node)].fire(segment.tiring, now);
+      state.level_mv = 0;
+      state.free_at = now + segment.refractory;
+      state.departure = std::max(state.departure, now + held);
+      out_mv = segment.spike_mv;
+      kind = Pulse::Kind::spike;
+    } else {
+      state.level_mv = before;
+      out_mv = 0;
+    }
+    note(now, first.cell, first.node, Quantity::level, state.level_mv);
+  }
+  if (out_mv == 0) return;
+  const Passage& onward = cable_.onward(first.node);
+  pulses_.push({std::max(now, state.departure) + onward.delay, first.cell, onward.node, sum.origin, kind,
+                sum.contact, out_mv * onward.transfer});
+}
+
+// Whether a crossing that no spike caused fires its node.
+bool TreeBlock::initiates(const Pulse& pulse, const Tiring& tiring) {
+  const std::uint32_t cell = cells_.first + pulse.cell;
+  const int unit = pulse.node < cable_.terminals() ? -1 - pulse.node : cable_.segment_of(pulse.node);
+  const double critical_hz = dice_.critical_hz(tiring, cell, unit);
+  if (critical_hz == 0) return true;
+  const double chance = fatigue_[index(pulse.cell, pulse.node)].cross(tiring, critical_hz, pulse.time);
+  return dice_.fires(chance, cell, unit, pulse.time);
+}
+
+void TreeBlock::report_divergence(const Pulse& pulse) const {
+  const int segment = cable_.segment_of(pulse.node);
+  std::string unit =
+      segment < 0 ? fmt::format("terminal {}", pulse.node) : fmt::format("segment {}", segment);
+  if (segment >= 0 && !cable_.type().morphology->segments[segment].name.empty()) {
+    unit += fmt::format(" ('{}')", cable_.type().morphology->segments[segment].name);
+  }
+  throw RunError(fmt::format("the level of {} in cell {} of '{}' stopped being finite at {:.3f} ms", unit,
+                             cells_.first + pulse.cell, network_.populations[cells_.population].name,
+                             to_ms(pulse.time)));
+}
+
+double TreeBlock::level(std::uint32_t cell, Node node, Time time) const {
+  if (node < cable_.terminals()) return terminal_level(cell - cells_.first, node, time);
+  const NodeState& state = nodes_[index(cell - cells_.first, node)];
+  return state.level_mv * decay(time - state.updated, cable_.type().segments[cable_.segment_of(node)].tau);
+}
+
+double TreeBlock::gain(std::uint32_t cell, Node node) const {
+  return nodes_[index(cell - cells_.first, node)].gain;
+}
+
+void TreeBlock::watch(std::uint32_t cell, Node node, Quantity quantity) {
+  watched_.resize(nodes_.size());
+  watched_[index(cell - cells_.first, node)] |= 1 << static_cast<int>(quantity);
+}
+
+void TreeBlock::archive(Archive& state) {
+  CellBlock::archive(state);
+  state(nodes_, fatigue_, currents_, learning_, pulses_);
+}
+
+}  // namespace ramulus

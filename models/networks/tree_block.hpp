@@ -1,0 +1,121 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/networks/cell_block.hpp"
+#include "models/plasticity/learning.hpp"
+#include "sim/event_queue.hpp"
+
+namespace ramulus {
+
+/// Cells of any type: pulses travel through the queue from segment to segment.
+/// The rules of the soma are in tree_soma.cpp.
+class TreeBlock final : public CellBlock {
+ public:
+  TreeBlock(const Network& network, const Cable& cable, CellRange cells);
+
+  [[nodiscard]] Time next_time() const override;
+  void receive(std::span<const Spike> spikes) override;
+  void advance(Time until, std::vector<Spike>& spikes) override;
+  void archive(Archive& state) override;
+
+  Contact add_contact(std::uint32_t cell) override;
+  void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) override;
+  /// Adds to the pipette's current from `time` on. The cell type must have a pipette.
+  void step_current(Time time, std::uint32_t cell, double picoamperes);
+  void freeze(RuleSet rules) override { learning_.freeze(rules); }
+
+  [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
+  [[nodiscard]] double gain(std::uint32_t cell, Node node) const override;
+
+  /// From now on, every change of this quantity is noted.
+  void watch(std::uint32_t cell, Node node, Quantity quantity);
+  /// The changes noted, in order of time, for the caller to take.
+  std::vector<Change>& changes() { return changes_; }
+
+ private:
+  /// The pulses that reach one node at one instant.
+  struct Sum {
+    double mv = 0;
+    double largest_mv = -1;
+    Node origin = 0;  ///< Of the largest part. Parts come in the order of their origins.
+    Contact contact = no_contact;
+    bool has_spike = false;
+
+    [[nodiscard]] bool empty() const { return largest_mv < 0; }
+    void add(const Pulse& part) {
+      mv += part.mv;
+      has_spike |= part.kind == Pulse::Kind::spike;
+      if (std::abs(part.mv) <= largest_mv) return;
+      largest_mv = std::abs(part.mv);
+      origin = part.origin;
+      contact = part.contact;
+    }
+  };
+  /// A terminal that is about to fire, unless another is higher.
+  struct Claim {
+    Node terminal = 0;
+    Node origin = 0;
+    double level_mv = 0;
+  };
+  /// The current into a cell's last terminal.
+  struct Current {
+    double pipette_mv = 0;
+    Time crossing = never;
+  };
+
+  void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
+  void run(Time until, std::vector<Spike>& spikes);
+  /// Takes a pulse that is entering the cell through its contact. False if it is blocked.
+  bool admit(Pulse& pulse) {
+    if (pulse.kind == Pulse::Kind::synaptic) {
+      if (blocked_) return false;
+      ++synaptic_events_;
+    } else if (pulse.kind != Pulse::Kind::stimulus) {
+      return true;
+    }
+    if (pulse.contact != no_contact) pulse.mv *= learning_.enter(pulse);
+    return true;
+  }
+  /// Whether the next pulse is for the same cell at the same instant.
+  bool next_is_with(const Pulse& pulse) {
+    return pulses_.next(pulse.time + 1) == pulse.time && pulses_.top().cell == pulse.cell;
+  }
+
+  void pass_segment(const Pulse& first);
+  Sum sum_at_segment(const Pulse& first, bool refractory);
+  bool initiates(const Pulse& pulse, const Tiring& tiring);
+  [[noreturn]] void report_divergence(const Pulse& pulse) const;
+
+  void reach_soma(const Pulse& first, std::vector<Spike>& spikes);
+  std::optional<Claim> reach_terminal(std::span<const Pulse> pulses);
+  void fire(const Pulse& instant, const Claim& claim, std::vector<Spike>& spikes);
+  void predict_crossing(std::uint16_t cell, Time now);
+  void note_terminals(const Pulse& instant);
+  [[nodiscard]] double steady_mv(std::uint16_t cell, Node terminal) const;
+  [[nodiscard]] double terminal_level(std::uint16_t cell, Node terminal, Time time) const;
+
+  [[nodiscard]] std::size_t index(std::uint32_t cell_in_block, Node node) const {
+    return cell_in_block * cable_.nodes() + node;
+  }
+  [[nodiscard]] double contact_gain(Contact contact) const override { return learning_.gain(contact); }
+  void note(Time time, std::uint16_t cell, Node node, Quantity quantity, double value) {
+    if (!watched_.empty() && (watched_[index(cell, node)] >> static_cast<int>(quantity) & 1) != 0) {
+      changes_.push_back({time, cells_.first + cell, node, quantity, value});
+    }
+  }
+
+  std::vector<NodeState> nodes_;
+  std::vector<Fatigue> fatigue_;  // Apart from the nodes, since few pulses read it.
+  std::vector<Current> currents_;
+  Learning learning_;
+  EventQueue<Pulse> pulses_;
+
+  std::vector<Pulse> at_soma_;
+  std::vector<std::uint8_t> watched_;  // A bit for each quantity. Empty if nothing is watched.
+  std::vector<Change> changes_;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/networks/network.hpp"
+#include "models/networks/synapse_table.hpp"
+
+// Draws are keyed by the target cell, so the synapses do not depend on how cells are split into blocks.
+
+namespace ramulus {
+
+/// The synapses of a connection on some of its target cells. Rows are sorted by delay.
+SynapseTable wire(const Network& network, const Connection& connection, const Cable& cable, CellRange cells);
+
+/// The synapses of an input on some of its target cells, one cell after another.
+SynapseTable wire(const Network& network, const Input& input, const Cable& cable, CellRange cells);
+
+/// How many times a rule is applied to each cell.
+std::uint32_t site_groups(const Sites& sites);
+
+/// The mean number of synapses that a connection makes; an upper bound if it falls with distance.
+double expected_synapses(const Network& network, const Connection& connection);
+
+/// The least and the greatest delay that a connection can have, up to the synapse.
+std::pair<Time, Time> delay_range(const Connection& connection);
+
+}  // namespace ramulus

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "models/dendrites/node_state.hpp"
+#include "models/dendrites/pulse.hpp"
+#include "sim/archive.hpp"
+
+namespace ramulus {
+
+/// The learning rules of a block of cells, and all that they remember.
+class Learning {
+ public:
+  using GainListener = std::function<void(Time, std::uint16_t cell, Node, double gain)>;
+
+  /// It changes the gains in `nodes`, which holds all nodes of one cell after another, and tells the
+  /// listener.
+  Learning(const Cable& cable, std::span<NodeState> nodes, GainListener listener);
+
+  /// Contacts are numbered in the order of these calls. `no_contact` if no rule acts on them.
+  Contact add_contact(std::uint16_t cell);
+  [[nodiscard]] double gain(Contact contact) const {
+    return contact == no_contact ? 1 : contacts_[contact].gain;
+  }
+
+  /// Frozen rules go on noting times, but change nothing.
+  void freeze(RuleSet rules) { frozen_ = rules; }
+
+  /// A pulse enters the cell through a contact. Gives the gain that it meets.
+  double enter(const Pulse& pulse);
+
+  /// A pulse reaches a terminal and the cell does not fire.
+  void arrive(const Pulse& pulse) {
+    if (plasticity_.rules.dendritic && pulse.origin >= cable_.terminals()) {
+      Time& last = last_arrival_[pulse.cell * cable_.nodes() + pulse.origin];
+      if (cells_[pulse.cell].last_spike > last) pair_segments_after_spikes(pulse, last);
+      last = pulse.time;
+    }
+    if (plasticity_.rules.synaptic && pulse.contact != no_contact) pair_contact_after_spikes(pulse);
+  }
+
+  /// The cell fires; `origin` begins the evoking route.
+  void spike(Time now, std::uint16_t cell, Node origin);
+
+  void archive(Archive& state) { state(cells_, last_arrival_, paces_, contacts_); }
+
+ private:
+  /// The factor by which recent pairings enlarge a step.
+  struct Pace {
+    double factor = 0;
+    Time last_pairing = long_ago;
+  };
+  /// A sum of past events, each decaying from 1.
+  struct Trace {
+    double value = 0;
+    Time updated = long_ago;
+
+    [[nodiscard]] double at(Time now, Time tau) const { return value * decay(now - updated, tau); }
+    void add(Time now, Time tau) { *this = {at(now, tau) + 1, now}; }
+  };
+  struct ContactState {
+    double gain = 1;
+    Time last_arrival = long_ago;
+    Pace pace;
+    Trace inputs;
+  };
+  struct PastSpike {
+    Time time = 0;
+    Node origin = 0;
+  };
+  struct CellMemory {
+    Time last_spike = long_ago;
+    std::vector<PastSpike> recent_spikes;
+    Trace spikes;
+    std::vector<Contact> contacts;
+
+    void archive(Archive& state) { state(last_spike, recent_spikes, spikes, contacts); }
+  };
+
+  void pair_segments_after_spikes(const Pulse& pulse, Time last_arrival);
+  void pair_contact_after_spikes(const Pulse& pulse);
+  void pair_segments(Time now, std::uint16_t cell, Node origin, Node evoking_origin, Time lag);
+  void pair_contact(Time now, ContactState& contact, Time lag);
+  void adapt(double& gain, Pace& pace, const PairingRule& rule, Time now, double amount) const;
+  [[nodiscard]] double bounded(double gain) const;
+
+  const Cable& cable_;
+  const Plasticity plasticity_;
+  std::span<NodeState> nodes_;
+  GainListener listener_;
+  std::vector<double> passed_on_;  // For each node, the share of the dendritic rule that gets past it.
+  RuleSet frozen_;
+
+  std::vector<CellMemory> cells_;
+  std::vector<Time> last_arrival_;  // By origin, laid out as `nodes_`.
+  std::vector<Pace> paces_;         // Likewise.
+  std::vector<ContactState> contacts_;
+};
+
+}  // namespace ramulus

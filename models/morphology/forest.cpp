@@ -37,8 +37,10 @@ std::vector<int> depth_first_order(std::span<const int> parents,
   for (int node = 0; node < top; ++node)
     edges[node] = {parents[node] == no_parent ? top : parents[node], node};
   if (comes_first) {
-    std::stable_sort(edges.begin(), edges.end(), [&](const auto& a, const auto& b) {
-      return a.first != b.first ? a.first < b.first : comes_first(a.second, b.second);
+    // Siblings that tie stay in the order of their indices.
+    std::sort(edges.begin(), edges.end(), [&](const auto& a, const auto& b) {
+      if (a.first != b.first) return a.first < b.first;
+      return a.second < b.second ? !comes_first(b.second, a.second) : comes_first(a.second, b.second);
     });
   }
   // This constructor keeps the order of each vertex's edges.

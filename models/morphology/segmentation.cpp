@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/container_hash/hash.hpp>
+#include <bit>
 #include <cmath>
+#include <functional>
 #include <tuple>
+#include <utility>
 
 #include "models/morphology/forest.hpp"
 #include "models/morphology/geometry.hpp"
@@ -83,12 +85,17 @@ void move_children_up(std::vector<Stretch>& stretches) {
   }
 }
 
+void mix_into(std::size_t& fingerprint, double value) {
+  constexpr std::size_t odd_multiplier = 0x9E3779B97F4A7C15;
+  fingerprint = std::rotl((fingerprint ^ std::hash<double>()(value)) * odd_multiplier, 29);
+}
+
 void sort_by_coordinates(std::vector<Stretch>& stretches) {
   for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch) {
     for (const Point& point : stretch->path) {
-      for (const double value : {point.x, point.y, point.z}) boost::hash_combine(stretch->fingerprint, value);
+      for (const double value : {point.x, point.y, point.z}) mix_into(stretch->fingerprint, value);
     }
-    boost::hash_combine(stretch->fingerprint, stretch->edge_types);
+    for (const int type : stretch->edge_types) mix_into(stretch->fingerprint, type);
     // A sum, because the children are in no order yet.
     if (stretch->parent != no_parent) stretches[stretch->parent].fingerprint += stretch->fingerprint;
   }

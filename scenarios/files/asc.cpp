@@ -171,6 +171,8 @@ class AscReader {
         throw InputError(tokens_.where(), fmt::format("expected a coordinate, and found \"{:.40}\"", head));
       marker_points_ += skip_to(")");
     } else {
+      if (forks_.size() > max_samples)
+        throw InputError(tokens_.where(), fmt::format("brackets nest past the limit of {}", max_samples));
       forks_.push_back(last_sample_);
     }
   }
@@ -205,12 +207,14 @@ class AscReader {
   /// Skips past the bracket that closes the current one, and counts the points on the way.
   std::size_t skip_to(std::string_view closing) {
     std::size_t points = 0;
+    std::string_view previous;
     for (int depth = 0;;) {
       const std::string_view token = take_in_block();
       if (depth == 0 && token == closing) return points;
       if (token == ")") --depth;
       if (token == "(") ++depth;
-      if (token == "(" && starts_number(tokens_.peek()) && depth == 1) ++points;
+      if (token == "(" && previous != "RGB" && starts_number(tokens_.peek())) ++points;
+      previous = token;
     }
   }
 

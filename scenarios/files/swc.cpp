@@ -35,27 +35,33 @@ struct Fields {
   std::size_t count = 0;
 };
 
-Fields split(std::string_view line, auto is_separator) {
-  Fields fields;
+/// Removes the text up to and including the next `end`, and returns it without `end`.
+std::string_view take_until(char end, std::string_view& text) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+void split(std::string_view line, auto is_separator, Fields& fields) {
   const auto* next = line.begin();
-  while (fields.count < fields.text.size()) {
+  fields.count = 0;
+  for (std::string_view& field : fields.text) {
     const auto* start = std::find_if_not(next, line.end(), is_separator);
-    if (start == line.end()) break;
     next = std::find_if(start, line.end(), is_separator);
-    fields.text[fields.count++] = {start, next};
+    field = {start, next};
+    if (!field.empty()) ++fields.count;
   }
-  return fields;
 }
 
 /// A comma is a decimal mark where blanks or semicolons already part the columns, and a separator elsewhere.
-Fields split_line(std::string_view line) {
+void split_line(std::string_view line, Fields& fields) {
   const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' ' || c == ';'; };
-  line = line.substr(0, line.find('#'));
-  const Fields fields = split(line, is_blank);
-  const std::string_view first = fields.text[id_column];
-  const bool commas_separate =
-      first.ends_with(',') || fields.text[type_column].starts_with(',') || std::ranges::count(first, ',') > 1;
-  return commas_separate ? split(line, [&](char c) { return is_blank(c) || c == ','; }) : fields;
+  line = take_until('#', line);
+  split(line, is_blank, fields);
+  const std::string_view id = fields.text[id_column];
+  if (id.ends_with(',') || fields.text[type_column].starts_with(',') || std::ranges::count(id, ',') > 1) {
+    split(line, [&](char c) { return is_blank(c) || c == ','; }, fields);
+  }
 }
 
 /// A row of column names without its `#`. One that shows another order of columns is not skipped.
@@ -82,16 +88,17 @@ class RowReader {
   std::vector<Row> rows;
 
   void read(std::string_view text) {
-    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
     const std::size_t likely_rows = std::min(text.size() / 32, max_samples);
     samples.reserve(likely_rows);
     rows.reserve(likely_rows);
-    for (std::size_t start = 0; start < text.size();) {
-      const std::size_t end = std::min(text.find(line_end, start), text.size());
-      ++where_.line;
-      fields_ = split_line(text.substr(start, end - start));
-      if (fields_.count > 0 && !(rows.empty() && is_header(fields_))) read_row();
-      start = end + 1;
+    while (!text.empty()) {
+      // A lone CR ends a line too.
+      std::string_view lines = take_until('\n', text);
+      do {
+        ++where_.line;
+        split_line(take_until('\r', lines), fields_);
+        if (fields_.count > 0 && !(rows.empty() && is_header(fields_))) read_row();
+      } while (!lines.empty());
     }
   }
 
@@ -118,6 +125,10 @@ class RowReader {
 
   [[nodiscard]] double number(Column column) const {
     if (const auto value = parse_number(fields_.text[column])) return *value;
+    return number_with_comma(column);
+  }
+
+  [[nodiscard]] double number_with_comma(Column column) const {
     std::string with_point(fields_.text[column]);
     std::ranges::replace(with_point, ',', '.');
     if (const auto value = parse_number(with_point)) return *value;

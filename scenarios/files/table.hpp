@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/errors.hpp"
+
+namespace ramulus {
+
+/// Delimited text as people save it; docs/input-files.md has the rules. Rows and columns count from 0.
+class Table {
+ public:
+  /// Throws InputError if the file cannot be read, holds no table, or has rows of unequal length.
+  static Table read(const std::filesystem::path& path);
+
+  /// Not counting the header.
+  [[nodiscard]] std::size_t rows() const;
+  [[nodiscard]] std::size_t columns() const;
+  /// The names of the columns. Empty if the first row is data.
+  [[nodiscard]] const std::vector<std::string>& header() const;
+
+  /// Ignores case and surrounding space. Throws InputError if two columns have the name.
+  [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+  /// As `find_column`, but a missing column is an InputError that names the columns there are.
+  [[nodiscard]] std::size_t column(std::string_view name) const;
+
+  /// Without quotes and surrounding space. Valid for as long as the table is.
+  [[nodiscard]] std::string_view text(std::size_t row, std::size_t column) const;
+  /// A finite number, or an InputError that names the file, line and column.
+  [[nodiscard]] double number(std::size_t row, std::size_t column) const;
+
+  [[nodiscard]] Location location(std::size_t row) const;
+  /// Where the header is, or else the first row.
+  [[nodiscard]] Location header_location() const;
+};
+
+}  // namespace ramulus

@@ -10,7 +10,7 @@ static_assert(std::is_same_v<hid_t, std::int64_t>);
 Handle::~Handle() {
   if (id_ < 0) return;
   prepare_thread();
-  H5Idec_ref(id_);
+  if (H5Idec_ref(id_) < 0) H5Eclear2(H5E_DEFAULT);
 }
 
 void prepare_thread() {
@@ -27,6 +27,7 @@ std::string last_cause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  H5Eclear2(H5E_DEFAULT);  // A thread that ends does not free its error stack.
 
   constexpr std::string_view marker = "errno = ";
   const auto at = cause.rfind(marker);

@@ -49,9 +49,16 @@ Handle create_dataset(hid_t file, const std::string& path, hid_t type, hid_t spa
   return owned(H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), properties, H5P_DEFAULT));
 }
 
+/// By default HDF5 clears two buffers of 1 MiB to convert even one string.
+Handle small_conversion_buffer() {
+  Handle transfer = owned(H5Pcreate(H5P_DATASET_XFER));
+  checked(H5Pset_buffer(transfer, std::size_t{16} * 1024, nullptr, nullptr));
+  return transfer;
+}
+
 void write_whole(hid_t file, const std::string& path, hid_t type, const Extent& extent, const void* data) {
   const Handle dataset = create_dataset(file, path, type, space_of(extent), dataset_properties());
-  if (data != nullptr) checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+  if (data != nullptr) checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, small_conversion_buffer(), data));
 }
 
 Handle create_growing(hid_t file, const std::string& path, hid_t type, const Extent& chunk) {

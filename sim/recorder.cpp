@@ -29,6 +29,7 @@ class Recorder::Queue {
     if (closed_) throw std::logic_error("the recorder is closed");
     wait_until_at_most(longest_queue - 1);
     post([this, job = std::move(job)] { job(*file_); });
+    if (++submitted_ % jobs_between_syncs == 0) post([this] { staged_.start_sync(); });
   }
 
   void commit() {
@@ -40,6 +41,7 @@ class Recorder::Queue {
 
  private:
   static constexpr std::size_t longest_queue = 16;
+  static constexpr std::size_t jobs_between_syncs = 128;  // 32 MiB of chunks.
 
   void wait_until_at_most(std::size_t jobs) {
     std::unique_lock lock(mutex_);
@@ -72,6 +74,7 @@ class Recorder::Queue {
 
   StagedFile staged_;
   std::unique_ptr<hdf5::Writer> file_;
+  std::size_t submitted_ = 0;
   bool closed_ = false;
 
   std::mutex mutex_;

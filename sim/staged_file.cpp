@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "sim/errors.hpp"
@@ -31,6 +33,15 @@ bool try_lock(int descriptor) {
   return fcntl(descriptor, F_OFD_SETLK, &whole_file) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
+/// A run that was just killed keeps its lock for a moment.
+bool lock_soon(int descriptor) {
+  for (int tries = 0; tries < 50; ++tries) {
+    if (try_lock(descriptor)) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
 /// The lock's last holder may have renamed or removed the file since it was opened.
 bool still_named(int descriptor, const fs::path& path) {
   struct stat opened{};
@@ -45,7 +56,7 @@ int open_locked(const fs::path& temporary, const fs::path& target) {
     const std::string cause = system_cause();
     throw InputError({target.string()}, "cannot create " + temporary.string() + ": " + cause);
   }
-  if (try_lock(descriptor) && still_named(descriptor, temporary)) return descriptor;
+  if (lock_soon(descriptor) && still_named(descriptor, temporary)) return descriptor;
   close(descriptor);
   throw InputError({target.string()}, "another run is writing this file");
 }
@@ -86,6 +97,8 @@ StagedFile::~StagedFile() {
   if (!committed_) unlink(temporary_.c_str());
   close(descriptor_);
 }
+
+void StagedFile::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void StagedFile::commit() {
   if (fsync(descriptor_) != 0) fail_to_write(target_);

@@ -9,7 +9,7 @@ namespace ramulus {
 /// Destroyed without a commit, it leaves the target as it was.
 class StagedFile {
  public:
-  /// Throws an InputError if `check_target` does, or if another run holds the lock.
+  /// Throws an InputError if `check_target` does, or if another run holds the lock for half a second.
   StagedFile(std::filesystem::path target, bool overwrite);
   ~StagedFile();
   StagedFile(const StagedFile&) = delete;
@@ -21,6 +21,9 @@ class StagedFile {
 
   /// An empty file to write into. Do not replace it with another.
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Starts sending what is written so far to the disk, which leaves less for `commit` to wait for.
+  void start_sync() const;
 
   /// Syncs the temporary file, which its writer must have closed, and renames it to the target.
   void commit();

@@ -12,7 +12,13 @@
 using namespace ramulus;
 namespace fs = std::filesystem;
 
+// HDF5 1.10 loses its cache when it cannot close a file, which the full-disk tests provoke.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() { return "leak:H5FL_"; }
+
 namespace {
+
+auto open_files() { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); }
 
 /// Makes writes beyond a size fail, as on a full disk.
 class FileSizeLimit {
@@ -102,6 +108,7 @@ TEST_CASE("a recorder that is dropped leaves nothing") {
 TEST_CASE("wherever the disk fills, the cause is reported, the old file stays and a rerun works") {
   const test::Scratch scratch;
   const auto target = scratch / "a.h5";
+  const auto open_before = open_files();
   for (const int rows : {10, 40'000}) {
     record(target, rows);
     const auto size = fs::file_size(target);
@@ -116,6 +123,7 @@ TEST_CASE("wherever the disk fills, the cause is reported, the old file stays an
       CHECK_FALSE(fs::exists(scratch / ".a.h5.partial"));
     }
   }
+  CHECK(open_files() == open_before);  // An open file would keep its space on the disk.
 }
 
 TEST_CASE("a failed write stops a long run before its end") {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "scenarios/files/rows.hpp"
 #include "sim/errors.hpp"
 
 namespace ramulus {
@@ -17,12 +18,13 @@ class Table {
  public:
   /// Throws InputError if the file cannot be read, holds no table, or has rows of unequal length.
   static Table read(const std::filesystem::path& path);
+  explicit Table(Rows rows);
 
   /// Not counting the header.
-  [[nodiscard]] std::size_t rows() const;
-  [[nodiscard]] std::size_t columns() const;
+  [[nodiscard]] std::size_t rows() const { return rows_.size() - first_row_; }
+  [[nodiscard]] std::size_t columns() const { return columns_; }
   /// The names of the columns. Empty if the first row is data.
-  [[nodiscard]] const std::vector<std::string>& header() const;
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
   /// Ignores case and surrounding space. Throws InputError if two columns have the name.
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
@@ -30,13 +32,25 @@ class Table {
   [[nodiscard]] std::size_t column(std::string_view name) const;
 
   /// Without quotes and surrounding space. Valid for as long as the table is.
-  [[nodiscard]] std::string_view text(std::size_t row, std::size_t column) const;
+  [[nodiscard]] std::string_view text(std::size_t row, std::size_t column) const {
+    return rows_.cell(first_row_ + row, column);
+  }
   /// A finite number, or an InputError that names the file, line and column.
   [[nodiscard]] double number(std::size_t row, std::size_t column) const;
 
-  [[nodiscard]] Location location(std::size_t row) const;
+  [[nodiscard]] Location location(std::size_t row) const { return rows_.location(first_row_ + row); }
   /// Where the header is, or else the first row.
-  [[nodiscard]] Location header_location() const;
+  [[nodiscard]] Location header_location() const { return {rows_.source(), header_line_}; }
+  /// For messages: `column "time"`, or `column 2` if it has no name.
+  [[nodiscard]] std::string describe_column(std::size_t column) const;
+
+ private:
+  Rows rows_;
+  std::size_t first_row_ = 0;
+  std::size_t columns_ = 0;
+  std::vector<std::string> header_;
+  std::size_t header_line_ = 0;
+  bool decimal_commas_ = false;
 };
 
 }  // namespace ramulus

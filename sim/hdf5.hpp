@@ -30,6 +30,9 @@ class Handle {
   std::int64_t id_;
 };
 
+/// Whether this is a readable file with HDF5's signature, whatever its name.
+bool is_hdf5_file(const std::filesystem::path& file);
+
 /// Reads any HDF5 file. Every failure is an InputError that names the file and the object.
 class Reader {
  public:

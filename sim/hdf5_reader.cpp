@@ -131,6 +131,12 @@ std::vector<T> read_rows(hid_t file, const std::string& path, hsize_t first_row,
 
 }  // namespace
 
+bool is_hdf5_file(const std::filesystem::path& file) {
+  std::error_code error;
+  prepare_thread();
+  return std::filesystem::is_regular_file(file, error) && H5Fis_hdf5(file.c_str()) > 0;
+}
+
 Reader::Reader(const std::filesystem::path& file) : name_(file.string()), file_(open_file(name_)) {}
 
 void Reader::refuse(const std::string& cause) const { throw InputError({name_}, cause); }

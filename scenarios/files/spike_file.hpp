@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -8,6 +9,8 @@
 #include "sim/block.hpp"
 
 namespace ramulus {
+
+inline constexpr std::size_t max_recorded_spikes = 40'000'000;
 
 /// What the user says of a spike file. Messages name these by their scenario keys.
 struct SpikeFileOptions {
@@ -25,8 +28,8 @@ struct RecordedSpikes {
 };
 
 /// Reads SONATA (HDF5 or text), NEST, NWB, Axion or a plain table of sources and times. Throws InputError
-/// if an option contradicts the file, if neither gives the unit or the columns, or if a time is not between
-/// 0 and `longest_run`.
+/// if an option contradicts the file, if neither gives the unit or the columns, if a time is not between 0
+/// and `longest_run`, or if there are no spikes.
 RecordedSpikes read_spike_file(const std::filesystem::path& path, const SpikeFileOptions& options);
 
 }  // namespace ramulus

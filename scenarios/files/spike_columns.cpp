@@ -1,0 +1,180 @@
+#include "scenarios/files/spike_columns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/spike_list.hpp"
+#include "scenarios/files/text_file.hpp"
+
+namespace ramulus {
+namespace {
+
+using Words = std::vector<std::string>;
+using Column = std::optional<std::size_t>;
+
+/// In lower case: "SpikeTime [µs]" gives spike, time, us.
+Words words_of(std::string name) {
+  for (const std::string_view micro : {"\xC2\xB5", "\xCE\xBC", "\xB5"}) {  // The sign, Greek mu, Latin-1.
+    if (const auto at = name.find(micro); at != std::string::npos) name.replace(at, micro.size(), " u");
+  }
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  Words words;
+  char previous = ' ';
+  for (const char c : name + ' ') {
+    const auto in_word = [&](char x) { return is_lower(x) || is_upper(x) || is_ascii_digit(x); };
+    if (in_word(c)) {
+      // A capital starts a word only after two small letters, so that "mS" and "uS" stay whole.
+      if (!in_word(previous) || (is_upper(c) && is_lower(previous) && words.back().size() > 1))
+        words.emplace_back();
+      words.back() += ascii_lower({&c, 1});
+    }
+    previous = c;
+  }
+  return words;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> list) {
+  return std::ranges::count(list, word) > 0;
+}
+
+bool has_word(const Words& words, std::initializer_list<std::string_view> list) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, list); });
+}
+
+bool names_time(const Words& words) {
+  if (words.size() == 1 && is_one_of(words[0], {"ms", "sec", "seconds", "milliseconds"})) return true;
+  return has_word(words, {"t", "time", "times", "timestamp", "timestamps", "spiketime", "spiketimes"});
+}
+
+bool names_source(const Words& words) {
+  const auto is_source = [](std::string_view word) {
+    if (word.ends_with('s')) word.remove_suffix(1);
+    return is_one_of(word, {"cell", "ch", "chan", "channel", "cluster", "electrode", "gid", "neuron", "node",
+                            "sender", "source", "unit"});
+  };
+  if (words.empty() || !is_source(words[0])) return false;
+  return words.size() == 1 ||
+         (words.size() == 2 && is_one_of(words[1], {"id", "ids", "index", "label", "name", "no", "number"}));
+}
+
+/// The one column, other than `taken`, whose name passes the test.
+Column named_column(const Table& table, bool (*test)(const Words&), Column taken) {
+  Column found;
+  for (std::size_t column = 0; column < table.header().size(); ++column) {
+    if (column == taken || !test(words_of(table.header()[column]))) continue;
+    if (found) return std::nullopt;
+    found = column;
+  }
+  return found;
+}
+
+Column chosen_column(const Table& table, const std::optional<std::string>& choice, std::string_view key) {
+  if (!choice) return std::nullopt;
+  if (const Column named = table.find_column(*choice)) return named;
+  const double number = parse_number(*choice).value_or(0);
+  if (number >= 1 && number <= static_cast<double>(table.columns()) && number == std::floor(number)) {
+    return static_cast<std::size_t>(number) - 1;
+  }
+  throw InputError(
+      table.header_location(),
+      fmt::format("{} is {}, but must be a number from 1 to {}{}", key, quote_cell(*choice), table.columns(),
+                  table.header().empty() ? "" : " or one of " + quote_cells(table.header())));
+}
+
+bool any_cell(const Table& table, std::size_t column, bool (*test)(std::string_view)) {
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (test(table.text(row, column))) return true;
+  }
+  return false;
+}
+
+bool has_fractions(const Table& table, std::size_t column) {
+  return any_cell(table, column, [](std::string_view text) {
+    const double value = parse_cell_number(text).value_or(0);
+    return value != std::floor(value);
+  });
+}
+
+/// Of two columns, the one that must hold the times: no source is a fraction, and no time is a word.
+Column proven_time_column(const Table& table) {
+  const bool fractions_first = has_fractions(table, 0);
+  if (fractions_first != has_fractions(table, 1)) return fractions_first ? 0 : 1;
+  const bool numbers_first = any_cell(table, 0, stands_for_number);
+  if (numbers_first != any_cell(table, 1, stands_for_number)) return numbers_first ? 0 : 1;
+  return std::nullopt;
+}
+
+[[noreturn]] void ask_for_columns(const Table& table, Column time, Column source) {
+  if (table.columns() == 1) {
+    throw InputError(table.header_location(),
+                     "the table has one column, but needs one of times and one of sources");
+  }
+  const char* question =
+      "which columns hold the times and their sources; set input.time_column and input.source_column";
+  if (time) question = "which column holds the cells or channels; set input.source_column";
+  if (source) question = "which column holds the times; set input.time_column";
+  throw InputError(
+      table.header_location(),
+      fmt::format("the file does not say {} to a number from 1 to {}{}", question, table.columns(),
+                  table.header().empty() ? "" : " or one of " + quote_cells(table.header())));
+}
+
+std::optional<double> unit_in_name(const Table& table, std::size_t column) {
+  if (table.header().empty()) return std::nullopt;
+  const Words words = words_of(table.header()[column]);
+  std::optional<double> unit;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto named = ms_per_named_unit(words[i]);
+    const bool is_multiple = named && i > 0 && is_ascii_digit(words[i - 1][0]);  // "time (0.1 ms)"
+    if (is_multiple || (named && unit)) return std::nullopt;
+    if (named) unit = named;
+  }
+  if (!unit && has_word(words, {"step", "steps", "sample", "samples", "frame", "frames", "tick", "ticks"})) {
+    throw InputError(
+        table.header_location(),
+        table.describe_column(column) + " counts steps of unknown length; save the times in s, ms or us");
+  }
+  return unit;
+}
+
+double choose_unit(const Table& table, std::size_t time, bool is_nest, const SpikeFileOptions& options) {
+  const Location where = table.header_location();
+  if (const auto unit = unit_in_name(table, time)) {
+    return settle_unit(unit, "the name of " + table.describe_column(time), options, where);
+  }
+  if (table.find_column("timestamps") == time &&
+      (table.find_column("node_ids") || table.find_column("gids"))) {
+    return settle_unit(1, "the SONATA format", options, where);
+  }
+  return settle_unit(is_nest ? std::optional(1.0) : std::nullopt, "NEST's .gdf format", options, where);
+}
+
+}  // namespace
+
+SpikeColumnChoice choose_spike_columns(const Table& table, bool is_gdf, const SpikeFileOptions& options) {
+  Column time = chosen_column(table, options.time_column, "input.time_column");
+  Column source = chosen_column(table, options.source_column, "input.source_column");
+  if (time && time == source) {
+    throw InputError(table.header_location(),
+                     "input.time_column and input.source_column are the same column");
+  }
+  if (!time) time = named_column(table, names_time, source);
+  if (!source) source = named_column(table, names_source, time);
+
+  const bool is_nest =
+      is_gdf && table.columns() == 2 && time != 0U && source != 1U && !has_fractions(table, 0);
+  if (table.columns() == 2) {
+    if (!time && source) time = 1 - *source;
+    if (!time) time = is_nest ? 1 : proven_time_column(table);
+    if (time && !source && !has_fractions(table, 1 - *time)) source = 1 - *time;
+  }
+  if (!time || !source) ask_for_columns(table, time, source);
+  return {.time = *time, .source = *source, .ms_per_unit = choose_unit(table, *time, is_nest, options)};
+}
+
+}  // namespace ramulus

@@ -44,7 +44,7 @@ class Learning {
   /// The cell fires; `origin` begins the evoking route.
   void spike(Time now, std::uint16_t cell, Node origin);
 
-  void archive(Archive& state) { state(cells_, last_arrival_, paces_, contacts_); }
+  void archive(Archive& state) { state(frozen_, cells_, last_arrival_, paces_, contacts_); }
 
  private:
   /// The factor by which recent pairings enlarge a step.

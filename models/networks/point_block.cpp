@@ -80,17 +80,21 @@ void PointBlock::advance(Time until, std::vector<Spike>& spikes) {
   now_ = until;
 }
 
-void PointBlock::enter_slice(Time slice) {
-  // One epoch at a time, so that it does not matter which were skipped. After 16 nothing is left.
+// One epoch at a time, so that it does not matter which were skipped. After 16 nothing is left.
+void PointBlock::carry_to(Time slice, std::span<double> stored) const {
   const Time epochs = std::min<Time>(slice / slices_per_epoch_ - slice_ / slices_per_epoch_, 16);
   for (Time epoch = 0; epoch < epochs; ++epoch) {
     const double left = decay(slices_per_epoch_ * SliceGrowth::slice, soma_.tau);
-    for (double& level : levels_) level *= left;
-    for (double& level : held_) level *= left;
+    for (double& level : stored) level *= left;
   }
+}
+
+void PointBlock::enter_slice(Time slice) {
+  carry_to(slice, levels_);
+  carry_to(slice, held_);
   slice_ = slice;
   const Time start = slice * SliceGrowth::slice;
-  scale_ = decay(epoch_start() - start, soma_.tau);
+  scale_ = decay(epoch_start(slice) - start, soma_.tau);
   threshold_ = (soma_.threshold_mv - tolerance_mv - steady_mv_) * scale_;
   if (!rests_above_threshold_) return;
   slice_alert_ = threshold_ * growth_(SliceGrowth::slice - 1);
@@ -188,7 +192,10 @@ void PointBlock::handle(const Timer& timer, double growth) {
     case Timer::Kind::release: {
       const double held = held_[timer.target];
       levels_[timer.target] = held == -infinity ? (soma_.reset_mv - steady_mv_) * scale_ * growth : held;
-      if (levels_[timer.target] >= slice_alert_) predict_crossing(timer.target, timer.time + 1);
+      if (levels_[timer.target] >= slice_alert_) {
+        // Without a refractory period, this is the instant at which the cell fired.
+        predict_crossing(timer.target, timer.time + (soma_.refractory == 0 ? 1 : 0));
+      }
       break;
     }
     case Timer::Kind::stimulus:
@@ -207,14 +214,14 @@ void PointBlock::settle(Time now, double growth, std::vector<Spike>& spikes) {
   }
   const std::uint32_t terminals = cable_.terminals();
   for (auto candidate = candidates_.begin(); candidate != candidates_.end();) {
+    const auto first = candidate;
     std::uint16_t highest = *candidate;
     while (++candidate != candidates_.end() && *candidate / terminals == highest / terminals) {
       if (levels_[*candidate] > levels_[highest] + tolerance_mv * scale_ * growth) highest = *candidate;
     }
-    if (levels_[highest] >= threshold_ * growth) {
-      fire(highest, now, growth, spikes);
-    } else if (levels_[highest] >= slice_alert_) {
-      predict_crossing(highest, now + 1);
+    if (levels_[highest] >= threshold_ * growth) fire(highest, now, growth, spikes);
+    for (const std::uint16_t target : std::span(first, candidate)) {
+      if (levels_[target] >= slice_alert_) predict_crossing(target, now + 1);
     }
   }
   candidates_.clear();
@@ -244,14 +251,19 @@ void PointBlock::fire(std::uint16_t target, Time now, double growth, std::vector
 
 void PointBlock::predict_crossing(std::uint16_t target, Time earliest) {
   // A stored level is the offset that the terminal would have had at the start of the epoch.
-  const Time time = std::max(earliest, epoch_start() + soma_.time_to_threshold(levels_[target], steady_mv_));
+  const Time time =
+      std::max(earliest, epoch_start(slice_) + soma_.time_to_threshold(levels_[target], steady_mv_));
   if (time >> SliceGrowth::slice_bits == slice_) timers_.push({time, Timer::Kind::crossing, target});
 }
 
 double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
   const std::size_t target = (cell - cells_.first) * cable_.nodes() + node;
-  const double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
-  return stored == -infinity ? soma_.reset_mv : steady_mv_ + stored * decay(time - epoch_start(), soma_.tau);
+  double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
+  if (stored == -infinity) return soma_.reset_mv;
+  // The block's own epoch depends on its other cells, and must not show in the rounding.
+  const Time slice = time >> SliceGrowth::slice_bits;
+  carry_to(slice, {&stored, 1});
+  return steady_mv_ + stored * decay(time - epoch_start(slice), soma_.tau);
 }
 
 void PointBlock::archive(Archive& state) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -53,6 +54,7 @@ class PointBlock final : public CellBlock {
   };
 
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
+  void carry_to(Time slice, std::span<double> stored) const;
   void enter_slice(Time slice);
   void run(Time until, std::vector<Spike>& spikes);
   Time deliver_drive(Time until);
@@ -67,8 +69,8 @@ class PointBlock final : public CellBlock {
   /// The stored value from which a terminal must be looked at, when levels have grown by `growth` in this
   /// slice.
   [[nodiscard]] double alert_at(double growth) const { return std::min(threshold_ * growth, slice_alert_); }
-  [[nodiscard]] Time epoch_start() const {
-    return slice_ / slices_per_epoch_ * slices_per_epoch_ * SliceGrowth::slice;
+  [[nodiscard]] Time epoch_start(Time slice) const {
+    return slice / slices_per_epoch_ * slices_per_epoch_ * SliceGrowth::slice;
   }
 
   const SliceGrowth growth_;

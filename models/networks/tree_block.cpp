@@ -18,7 +18,8 @@ TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells
     : CellBlock(network, cable, cells),
       nodes_(cells.count * cable.nodes()),
       fatigue_(nodes_.size()),
-      currents_(cells.count),
+      pipette_mv_(cells.count),
+      crossings_(std::size_t{cells.count} * cable.terminals(), never),
       learning_(cable, nodes_,
                 [this](Time time, std::uint16_t cell, Node node, double gain) {
                   note(time, cell, node, Quantity::gain, gain);
@@ -31,7 +32,7 @@ TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells
     for (std::size_t segment = 0; segment < cable.type().segments.size(); ++segment) {
       nodes_[index(cell, cable.terminals()) + segment].gain = cable.type().segments[segment].gain;
     }
-    predict_crossing(cell, -1);
+    predict_crossings(cell, -1);
   }
   for (SynapseTable& table : afferents_.tables) {
     if (!table.plastic) continue;
@@ -171,7 +172,7 @@ void TreeBlock::watch(std::uint32_t cell, Node node, Quantity quantity) {
 
 void TreeBlock::archive(Archive& state) {
   CellBlock::archive(state);
-  state(nodes_, fatigue_, currents_, learning_, pulses_);
+  state(nodes_, fatigue_, pipette_mv_, crossings_, learning_, pulses_);
 }
 
 }  // namespace ramulus

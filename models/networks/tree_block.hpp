@@ -60,11 +60,6 @@ class TreeBlock final : public CellBlock {
     Node origin = 0;
     double level_mv = 0;
   };
-  /// The current into a cell's last terminal.
-  struct Current {
-    double pipette_mv = 0;
-    Time crossing = never;
-  };
 
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
   void run(Time until, std::vector<Spike>& spikes);
@@ -92,7 +87,11 @@ class TreeBlock final : public CellBlock {
   void reach_soma(const Pulse& first, std::vector<Spike>& spikes);
   std::optional<Claim> reach_terminal(std::span<const Pulse> pulses);
   void fire(const Pulse& instant, const Claim& claim, std::vector<Spike>& spikes);
-  void predict_crossing(std::uint16_t cell, Time now);
+  void predict_crossings(std::uint16_t cell, Time now);
+  void predict_crossing(std::uint16_t cell, Node terminal, Time now);
+  Time& crossing_of(std::size_t cell, Node terminal) {
+    return crossings_[cell * cable_.terminals() + terminal];
+  }
   void note_terminals(const Pulse& instant);
   [[nodiscard]] double steady_mv(std::uint16_t cell, Node terminal) const;
   [[nodiscard]] double terminal_level(std::uint16_t cell, Node terminal, Time time) const;
@@ -108,8 +107,9 @@ class TreeBlock final : public CellBlock {
   }
 
   std::vector<NodeState> nodes_;
-  std::vector<Fatigue> fatigue_;  // Apart from the nodes, since few pulses read it.
-  std::vector<Current> currents_;
+  std::vector<Fatigue> fatigue_;    // Apart from the nodes, since few pulses read it.
+  std::vector<double> pipette_mv_;  // By cell: the level at which the pipette would hold the last terminal.
+  std::vector<Time> crossings_;     // By terminal: when it would reach the threshold by itself.
   Learning learning_;
   EventQueue<Pulse> pulses_;
 

@@ -12,7 +12,7 @@ void TreeBlock::step_current(Time time, std::uint32_t cell, double picoamperes) 
 
 double TreeBlock::steady_mv(std::uint16_t cell, Node terminal) const {
   if (terminal + 1 != cable_.terminals()) return 0;
-  return soma_.level_under(soma_.current_pa) + currents_[cell].pipette_mv;
+  return soma_.level_under(soma_.current_pa) + pipette_mv_[cell];
 }
 
 double TreeBlock::terminal_level(std::uint16_t cell, Node terminal, Time time) const {
@@ -45,7 +45,7 @@ void TreeBlock::reach_soma(const Pulse& first, std::vector<Spike>& spikes) {
     if (!winner && pulse.kind < Pulse::Kind::current) learning_.arrive(pulse);
   }
   if (!watched_.empty()) note_terminals(first);
-  predict_crossing(first.cell, first.time);
+  predict_crossings(first.cell, first.time);
 }
 
 std::optional<TreeBlock::Claim> TreeBlock::reach_terminal(std::span<const Pulse> pulses) {
@@ -58,10 +58,10 @@ std::optional<TreeBlock::Claim> TreeBlock::reach_terminal(std::span<const Pulse>
   bool crossing_due = false;
   for (const Pulse& pulse : pulses) {
     if (pulse.kind == Pulse::Kind::current) {
-      currents_[first.cell].pipette_mv += pulse.mv;
+      pipette_mv_[first.cell] += pulse.mv;
       current_changed = true;
     } else if (pulse.kind == Pulse::Kind::crossing) {
-      crossing_due = currents_[first.cell].crossing == now;
+      crossing_due = crossing_of(first.cell, first.node) == now;
     } else if (now >= state.free_at) {
       sum.add(pulse);
     }
@@ -98,21 +98,28 @@ void TreeBlock::fire(const Pulse& instant, const Claim& claim, std::vector<Spike
   learning_.spike(instant.time, instant.cell, claim.origin);
 }
 
+// Only the last terminal has a current, but all rest above a negative threshold.
+void TreeBlock::predict_crossings(std::uint16_t cell, Time now) {
+  for (Node terminal = soma_.threshold_mv < 0 ? 0 : cable_.terminals() - 1; terminal < cable_.terminals();
+       ++terminal) {
+    predict_crossing(cell, terminal, now);
+  }
+}
+
 // An earlier prediction stays in the queue, and is ignored when its time comes.
-void TreeBlock::predict_crossing(std::uint16_t cell, Time now) {
-  const auto terminal = static_cast<Node>(cable_.terminals() - 1);
+void TreeBlock::predict_crossing(std::uint16_t cell, Node terminal, Time now) {
   const double steady = steady_mv(cell, terminal);
   Time time = never;
   if (steady > soma_.threshold_mv) {
     const NodeState& state = nodes_[index(cell, terminal)];
     time = std::max(
         {now + 1, state.free_at, state.updated + soma_.time_to_threshold(state.level_mv - steady, steady)});
-    if (time != currents_[cell].crossing) {
+    if (time != crossing_of(cell, terminal)) {
       check_growth(pulses_, 1, now);
       pulses_.push({time, cell, terminal, terminal, Pulse::Kind::crossing});
     }
   }
-  currents_[cell].crossing = time;
+  crossing_of(cell, terminal) = time;
 }
 
 void TreeBlock::note_terminals(const Pulse& instant) {

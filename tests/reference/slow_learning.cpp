@@ -1,0 +1,94 @@
+#include "tests/reference/slow_learning.hpp"
+
+namespace ramulus::test {
+
+SlowLearning::SlowLearning(const CellType& type) : type_(type) {
+  for (const SegmentParameters& segment : type.segments) segments_.push_back({.gain = segment.gain});
+}
+
+int SlowLearning::add_contact() {
+  contacts_.emplace_back();
+  return static_cast<int>(contacts_.size()) - 1;
+}
+
+void SlowLearning::enter(Time now, int contact) {
+  if (contact == none) return;
+  Learner& learner = contacts_[contact];
+  learner.inputs.push_back(now);
+  if (!acts(&RuleSet::stdp)) return;
+  const StdpRule& rule = type_.plasticity.stdp;
+  double pairs = 0;
+  for (const PastSpike& spike : spikes_) pairs += left_after(now - spike.time, rule.depression_tau);
+  set_gain(learner, learner.gain - rule.depression * pairs);
+}
+
+void SlowLearning::arrive(Time now, int origin, int contact) {
+  for (const PastSpike& spike : spikes_) {
+    if (origin != none && spike.time > segments_[origin].last_arrival) pair_segments(now, origin, spike, now);
+    if (contact != none && spike.time > contacts_[contact].last_arrival) {
+      pair_contact(now, contacts_[contact], now - spike.time);
+    }
+  }
+  if (origin != none) segments_[origin].last_arrival = now;
+  if (contact != none) contacts_[contact].last_arrival = now;
+}
+
+void SlowLearning::spike(Time now, int origin) {
+  const Time spike_before = spikes_.empty() ? long_ago : spikes_.back().time;
+  spikes_.push_back({now, origin});
+  for (int segment = 0; segment < std::ssize(segments_); ++segment) {
+    const Time arrival = segments_[segment].last_arrival;
+    if (arrival > spike_before) pair_segments(now, segment, spikes_.back(), arrival);
+  }
+  for (Learner& contact : contacts_) {
+    if (contact.last_arrival > spike_before) pair_contact(now, contact, contact.last_arrival - now);
+    if (!acts(&RuleSet::stdp)) continue;
+    const StdpRule& rule = type_.plasticity.stdp;
+    double pairs = 0;
+    for (const Time input : contact.inputs) pairs += left_after(now - input, rule.potentiation_tau);
+    set_gain(contact, contact.gain + rule.potentiation * pairs);
+  }
+}
+
+void SlowLearning::pair_segments(Time now, int origin, const PastSpike& spike, Time arrival) {
+  if (!acts(&RuleSet::dendritic)) return;
+  const double spread_um = type_.plasticity.spread_um;
+  double near_um = 0;
+  for (int at = origin; at != no_parent && !on_route(at, spike.origin);
+       at = type_.morphology->segments[at].parent) {
+    double share = 1;
+    if (at != origin) {
+      const double length_um = length_of(type_, at);
+      share = std::exp(-near_um / spread_um) - std::exp(-(near_um + length_um) / spread_um);
+      near_um += length_um;
+    }
+    adapt(segments_[at], type_.plasticity.dendritic, now, arrival - spike.time, share);
+  }
+}
+
+void SlowLearning::pair_contact(Time now, Learner& contact, Time lag) const {
+  if (acts(&RuleSet::synaptic)) adapt(contact, type_.plasticity.synaptic, now, lag, 1);
+}
+
+void SlowLearning::adapt(Learner& learner, const PairingRule& rule, Time now, Time lag, double share) const {
+  if (lag == 0 || std::abs(lag) > rule.window) return;
+  learner.m =
+      rule.pace_memory == 0 ? 1 : 1 + learner.m * left_after(now - learner.last_pairing, rule.pace_memory);
+  learner.last_pairing = now;
+  const double sign = lag > 0 ? 1 : -1;
+  const double step = rule.rate * std::min(learner.m, rule.pace_limit) * share;
+  set_gain(learner, learner.gain * (1 + step * sign * left_after(std::abs(lag), rule.tau)));
+}
+
+void SlowLearning::set_gain(Learner& learner, double gain) const {
+  learner.gain = std::clamp(gain, type_.plasticity.min_gain, type_.plasticity.max_gain);
+}
+
+bool SlowLearning::on_route(int segment, int origin) const {
+  for (int at = origin; at != no_parent; at = type_.morphology->segments[at].parent) {
+    if (at == segment) return true;
+  }
+  return false;
+}
+
+}  // namespace ramulus::test

@@ -55,8 +55,9 @@ class Rows::Parser {
   [[noreturn]] void refuse_open_quote() const { refuse("a quote opens in this row and is not closed"); }
 
   void feed_line(std::string_view line) {
-    if (rows_.separator_ == ' ' && line.find('\t') != std::string_view::npos) {
-      untabbed_ = line;
+    if (rows_.separator_ == ' ') {
+      // A spreadsheet takes such a line for one cell, and may save empty ones after it.
+      untabbed_ = line.substr(0, line.find_last_not_of(",;") + 1);
       std::ranges::replace(untabbed_, '\t', ' ');
       line = untabbed_;
     }
@@ -146,7 +147,8 @@ std::string_view take_line(std::string_view& text) {
 bool is_comment_line(std::string_view line) {
   if (line.size() == 5 && line.starts_with("sep=")) return true;
   line = trim_cell(line);
-  return line.starts_with('%') || (line.starts_with('#') && !starts_with_spreadsheet_error(line));
+  return line.starts_with('%') || line.starts_with("```") ||
+         (line.starts_with('#') && !starts_with_spreadsheet_error(line));
 }
 
 }  // namespace ramulus

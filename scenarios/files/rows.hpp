@@ -61,7 +61,7 @@ class Rows {
 /// Removes the first line from `text` and returns it, without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
-/// Whether the line starts with "#" or "%", or tells Excel the separator ("sep=;").
+/// Whether the line starts with "#", "%" or a code fence, or tells Excel the separator ("sep=;").
 bool is_comment_line(std::string_view line);
 
 }  // namespace ramulus

@@ -169,8 +169,8 @@ SpikeColumnChoice choose_spike_columns(const Table& table, bool is_gdf, const Sp
   const bool is_nest =
       is_gdf && table.columns() == 2 && time != 0U && source != 1U && !has_fractions(table, 0);
   if (table.columns() == 2) {
-    if (!time && source) time = 1 - *source;
-    if (!time) time = is_nest ? 1 : proven_time_column(table);
+    if (!time && source && (options.source_column || !has_fractions(table, *source))) time = 1 - *source;
+    if (!time && !source) time = is_nest ? 1 : proven_time_column(table);
     if (time && !source && !has_fractions(table, 1 - *time)) source = 1 - *time;
   }
   if (!time || !source) ask_for_columns(table, time, source);

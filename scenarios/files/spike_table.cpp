@@ -53,6 +53,12 @@ class SourceIndex {
   std::uint32_t add(std::size_t row) {
     const std::string name = name_in(row);
     const std::string lower = ascii_lower(name);
+    if (!table_.header().empty() && name == table_.header()[column_]) {
+      throw InputError(
+          table_.header_location(),
+          fmt::format("this row has no time, so it was taken for the header, but {} is a source on line {}",
+                      quote_cell(name), table_.location(row).line));
+    }
     if (lower == "total" || lower == "sum")
       refuse(row, "holds " + quote_cell(name) + "; remove the row of totals");
     if (stands_for_number(name) && name.find_first_of("0123456789") == std::string::npos) {

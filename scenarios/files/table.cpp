@@ -43,9 +43,9 @@ std::vector<std::string> cells_of(const Rows& rows, std::size_t row, std::size_t
   return cells;
 }
 
-/// The comment above the data, if it has a word for each column.
+/// The comment above the data, if it has a word for each column and is no note such as "Source: rig".
 std::vector<std::string> commented_header(const Rows& rows, std::size_t columns) {
-  if (std::ranges::count(rows.top_comment(), '"') > 0) return {};
+  if (rows.top_comment().find_first_of(":=\"") != std::string::npos) return {};
   const Rows comment(rows.top_comment(), rows.separator(), rows.source());
   if (comment.size() != 1 || comment.width(0) != columns) return {};
   auto names = cells_of(comment, 0, columns);

@@ -35,21 +35,29 @@ std::size_t commonest(std::size_t first, std::size_t end, const auto& measure) {
   return best.second;
 }
 
-/// The first lines that are neither blank nor comments, with an "x" for each stretch in quotes.
+/// Appends the line, with an "x" for each stretch in quotes. Returns whether it ends in quotes.
+bool append_masked(std::string& sample, std::string_view line, bool quoted) {
+  char previous = ' ';
+  for (const char c : line) {
+    const bool may_open = std::string_view(" \t,;\"").find(previous) != std::string_view::npos;
+    if (!quoted) sample += c == '"' ? 'x' : c;
+    if (c == '"') quoted = !quoted && may_open;
+    previous = c;
+  }
+  return quoted;
+}
+
+/// The first rows, without the comments and quoted text that could pass for separators.
 std::string sample_of(std::string_view text) {
   std::string sample;
   bool quoted = false;
-  text = text.substr(0, std::max(sample_bytes, text.find_first_of("\r\n", sample_bytes)));
-  for (std::size_t lines = 0; lines < sample_rows && !text.empty();) {
+  for (std::size_t rows = 0; rows < sample_rows && sample.size() < sample_bytes && !text.empty();) {
     const std::string_view line = take_line(text);
-    if (trim_cell(line).empty() || is_comment_line(line)) continue;
-    for (const char c : line) {
-      if (c == '"') quoted = !quoted;
-      if (!quoted) sample += c == '"' ? 'x' : c;
+    if (quoted || !(trim_cell(line).empty() || is_comment_line(line))) {
+      quoted = append_masked(sample, line, quoted);
+      ++rows;
     }
-    quoted = false;
-    sample += '\n';
-    ++lines;
+    if (!quoted) sample += '\n';
   }
   return sample;
 }
@@ -86,8 +94,10 @@ bool commas_may_be_decimal(std::string_view sample) {
 
 char find_separator(std::string_view text, const std::string& source) {
   const std::string sample = sample_of(text);
+  const bool decimal_commas = commas_may_be_decimal(sample);
   Cut best;
   for (const char separator : {'\t', ';', ','}) {
+    if (separator == ',' && best.splits && decimal_commas) break;
     const Cut cut = try_separator(sample, separator, source);
     if (cut.splits && (!best.splits || cut.numbers > best.numbers)) best = cut;
   }
@@ -97,7 +107,7 @@ char find_separator(std::string_view text, const std::string& source) {
   const Cut spaces = try_separator(sample, ' ', source);
   if (best.separator == '\t' && spaces.even_rows > best.even_rows && spaces.numbers > best.numbers)
     return ' ';
-  if (best.separator == ',' && spaces.splits && commas_may_be_decimal(sample)) {
+  if (best.separator == ',' && spaces.splits && decimal_commas) {
     const auto order =
         std::pair(spaces.numbers, spaces.even_rows) <=> std::pair(best.numbers, best.even_rows);
     if (order == 0) {

@@ -19,6 +19,7 @@ int index_in(const std::vector<T>& list) {
 double random_mv() { return one_of({5.0, 10.0, 15.0, 20.0, 2.5, 1.0, -5.0, -10.0, 7.3, 0.0}); }
 
 Distribution random_weight() {
+  if (one_in(8)) return Distribution::uniform(20, 20 + 1e-11);  // Ties, but only within the tolerance.
   return one_in(3) ? Distribution::uniform(-4, 12) : Distribution::constant(random_mv());
 }
 
@@ -153,7 +154,9 @@ void add_input(Experiment& experiment, std::size_t to) {
   }
   const Time start = random_time(experiment);
   const Time stop = start + ms_of({100, 30, 0});
-  if (one_in(2)) {
+  if (one_in(8)) {
+    input.drive = PoissonDrive{5e8, start, start + 8};  // So dense that pulses share their ticks.
+  } else if (one_in(2)) {
     input.drive = PoissonDrive{one_of({50.0, 200.0}), start, stop};
   } else if (one_in(2)) {
     input.drive = SpikeTrain{{}, one_of({250.0, 500.0, 70.0}), start, stop};

@@ -96,6 +96,9 @@ void SlowCell::visit_segment(Time now, int id, std::vector<Part> parts) {
   if (parts.empty()) return;
 
   Part pulse = sum_of(parts);
+  const auto is_rounded = [](const Part& part) { return std::fmod(part.mv, 0x1p-10) != 0; };
+  hangs_on_rounding |=
+      std::abs(pulse.mv) < 1e-12 && parts.size() > 2 && std::ranges::any_of(parts, is_rounded);
   pulse.mv *= learning.segment_gain(id);
   if (refractory) return send_on(now, id, pulse);
 

@@ -38,8 +38,7 @@ class SlowCell {
 
   const CellType& type;
   SlowLearning learning;
-  /// A sigmoid was so flat that rounding decided whether it sent a pulse, and so whether there was an
-  /// arrival.
+  /// Rounding decided whether a segment sent a pulse: parts cancelled, or a sigmoid was nearly flat.
   bool hangs_on_rounding = false;
 
  private:

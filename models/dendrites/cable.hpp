@@ -31,6 +31,8 @@ class Cable {
   [[nodiscard]] Node node_of(int segment) const { return static_cast<Node>(terminals_ + segment); }
   /// -1 for a terminal.
   [[nodiscard]] int segment_of(Node node) const { return node < terminals_ ? -1 : node - terminals_; }
+  /// How files name a node: a segment by its id, and the terminals by the numbers after those.
+  [[nodiscard]] std::uint32_t element_of(Node node) const { return (node + nodes() - terminals_) % nodes(); }
 
   [[nodiscard]] Passage from(Place place) const;
   /// Where a segment's output goes.

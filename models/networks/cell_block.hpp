@@ -50,6 +50,7 @@ class CellBlock : public Block {
   /// The level at `time`, which lies after the last event handled and before the next.
   [[nodiscard]] virtual double level(std::uint32_t cell, Node node, Time time) const = 0;
   [[nodiscard]] virtual double gain(std::uint32_t /*cell*/, Node /*node*/) const { return 1; }
+  [[nodiscard]] virtual double contact_gain(Contact /*contact*/) const { return 1; }
   void for_each_synapse(const std::function<void(const SynapseView&)>& visit) const;
   [[nodiscard]] std::uint64_t synapses() const;
   /// The pulses that synapses have passed.
@@ -58,7 +59,6 @@ class CellBlock : public Block {
   void archive(Archive& state) override { state(afferents_, blocked_, synaptic_events_); }
 
  protected:
-  [[nodiscard]] virtual double contact_gain(Contact /*contact*/) const { return 1; }
   [[nodiscard]] Spike spike_of(std::uint32_t cell_in_block, Time time, Route route, double levels_mv) const {
     return {time, first_source_ + cell_in_block, route.tag(), levels_mv};
   }

@@ -39,6 +39,15 @@ class Culture {
     return groups_[population].blocks;
   }
 
+  /// Calls `visit(cell, segment, gain)` for each segment of a population's cells.
+  void for_each_gain(std::size_t population, const auto& visit) const {
+    const auto segments = static_cast<int>(cable(population).type().segments.size());
+    for (std::uint32_t cell = 0; cell < network_.populations[population].size; ++cell) {
+      const CellBlock& block = block_of({population, cell});
+      for (int id = 0; id < segments; ++id) visit(cell, id, block.gain(cell, cable(population).node_of(id)));
+    }
+  }
+
   void block_synapses(bool blocked);
   void freeze(RuleSet rules);
   [[nodiscard]] std::uint64_t synapses() const;

@@ -29,6 +29,7 @@ class TreeBlock final : public CellBlock {
 
   [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
   [[nodiscard]] double gain(std::uint32_t cell, Node node) const override;
+  [[nodiscard]] double contact_gain(Contact contact) const override { return learning_.gain(contact); }
 
   /// From now on, every change of this quantity is noted.
   void watch(std::uint32_t cell, Node node, Quantity quantity);
@@ -99,7 +100,6 @@ class TreeBlock final : public CellBlock {
   [[nodiscard]] std::size_t index(std::uint32_t cell_in_block, Node node) const {
     return cell_in_block * cable_.nodes() + node;
   }
-  [[nodiscard]] double contact_gain(Contact contact) const override { return learning_.gain(contact); }
   void note(Time time, std::uint16_t cell, Node node, Quantity quantity, double value) {
     if (!watched_.empty() && (watched_[index(cell, node)] >> static_cast<int>(quantity) & 1) != 0) {
       changes_.push_back({time, cells_.first + cell, node, quantity, value});

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/run_writer.hpp"
+#include "scenarios/format/section.hpp"
+
+namespace ramulus {
+
+/// A TOML file with the command line's overrides. It notes which keys are read, and with what defaults.
+class ScenarioFile {
+ public:
+  /// An override is `dotted.key=value`, where a value that is not TOML is text.
+  ScenarioFile(const std::filesystem::path& path, const std::vector<std::string>& overrides);
+  ~ScenarioFile();
+  ScenarioFile(const ScenarioFile&) = delete;
+  ScenarioFile& operator=(const ScenarioFile&) = delete;
+
+  /// Sections last as long as the file.
+  [[nodiscard]] Section root() const;
+
+  /// Call once all is read. Refuses any key that nothing asked for, and fills the defaults in.
+  void finish();
+
+  /// After `finish`: a scenario that gives the same run from any folder.
+  [[nodiscard]] std::string resolved_toml() const;
+  /// After `finish`: every value by its dotted key, as text. An input file stands as its checksum.
+  [[nodiscard]] std::map<std::string, std::string> settings() const;
+  [[nodiscard]] std::vector<InputFile> input_files() const;
+
+ private:
+  std::unique_ptr<Document> document_;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,65 @@
+#include "scenarios/protocol/lab.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/errors.hpp"
+
+namespace ramulus {
+
+void Lab::give(Trial trial, bool wants_sweep) {
+  rig_.stimulate(trial.stimulus);
+  trial.id = given_++;
+  open_.push_back(trial);
+  if (wants_sweep) journal_->sweep_wanted(trial);
+}
+
+void Lab::wait_until(Time time) {
+  if (time > longest_run) {
+    throw RunError(fmt::format("step '{}' would take the run past its limit of {:g} s", step_,
+                               to_ms(longest_run) / 1000));
+  }
+  wakes_at_ = time;
+}
+
+bool Lab::wait_for_trials() {
+  if (open_.empty()) return false;
+  wait_until(std::ranges::max(open_, {}, &Trial::closes).closes());
+  return true;
+}
+
+void Lab::hear(std::span<const Response> responses) {
+  for (const Response& response : responses) {
+    Trial* answered = nullptr;
+    for (Trial& trial : open_) {
+      const bool waits =
+          !trial.response && response.time >= trial.stimulus.onset && response.time < trial.closes();
+      if (waits && (answered == nullptr || (answered->yields && !trial.yields))) answered = &trial;
+    }
+    if (answered != nullptr) answered->response = response;
+  }
+  for (; !open_.empty() && open_.front().closes() <= now(); open_.pop_front()) {
+    journal_->trial_closed(open_.front(), step_, placements_tried());
+    closed_.push_back(open_.front());
+  }
+}
+
+void Lab::enter_step(const std::string& name, RuleSet frozen) {
+  step_ = name;
+  rig_.freeze(frozen);
+}
+
+void Lab::next_placement() {
+  if (placements_++ == 0) return;
+  rig_.place(placements_ - 1);
+  notebook = named_;
+}
+
+void Lab::forget_protocol() {
+  enter_step("", {});
+  wakes_at_ = now();
+  open_.clear();
+  closed_.clear();
+  notebook.skipped.clear();
+}
+
+}  // namespace ramulus

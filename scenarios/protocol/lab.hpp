@@ -1,0 +1,97 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/electrodes/rig.hpp"
+#include "scenarios/protocol/notebook.hpp"
+
+namespace ramulus {
+
+/// A stimulus, and what came of it.
+struct Trial {
+  Stimulus stimulus;
+  Time window = 0;       ///< The first spike within this time of the onset is its response.
+  bool yields = false;   ///< If so, it takes only a spike that no other trial would.
+  std::uint64_t id = 0;  ///< Counts all stimuli of the run.
+  std::optional<Response> response = std::nullopt;
+
+  [[nodiscard]] Time closes() const { return stimulus.onset + window; }
+  [[nodiscard]] std::optional<double> latency_ms() const {
+    return response ? std::optional(to_ms(response->time - stimulus.onset)) : std::nullopt;
+  }
+};
+
+/// Is told all that a protocol does. By itself it keeps none of it.
+class Journal {
+ public:
+  virtual ~Journal() = default;
+  virtual void sweep_wanted(const Trial& /*trial*/) {}
+  virtual void trial_closed(const Trial& /*trial*/, const std::string& /*step*/, int /*placement*/) {}
+  virtual void step_ended(const std::string& /*step*/, const std::string& /*kind*/, Time /*start*/,
+                          Time /*end*/) {}
+  virtual void measured(const ThresholdResult& /*result*/) {}
+  virtual void measured(const TrainResult& /*result*/) {}
+};
+
+/// All that a protocol's steps can see and do: they give pulses, wait, and learn the responses.
+class Lab {
+ public:
+  /// `named` holds the electrodes that the user chose as the pair, if any.
+  Lab(Rig& rig, Notebook named) : notebook(named), rig_(rig), named_(std::move(named)) {}
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+
+  /// The journal must outlive the protocol's run.
+  void write_to(Journal& journal) { journal_ = &journal; }
+
+  [[nodiscard]] Time now() const { return rig_.now(); }
+  [[nodiscard]] int electrode_count() const { return static_cast<int>(rig_.setup().array.electrodes.size()); }
+  [[nodiscard]] std::string label_of(int electrode) const { return rig_.label_of(electrode); }
+  [[nodiscard]] Journal& journal() const { return *journal_; }
+
+  void give(Trial trial, bool wants_sweep);
+  /// The protocol goes on at this time.
+  void wait_until(Time time);
+  /// Waits for the stimuli that may still get a response. False if there are none.
+  bool wait_for_trials();
+  /// The trials that have closed since the last call, in the order given.
+  std::vector<Trial> take_trials() { return std::exchange(closed_, {}); }
+
+  /// Names the step that acts from now on.
+  void enter_step(const std::string& name, RuleSet frozen);
+  [[nodiscard]] const std::string& step() const { return step_; }
+  void block_synapses(bool blocked) { rig_.block_synapses(blocked); }
+
+  /// Goes to the next placement, where the notebook starts afresh. The first call keeps the first.
+  void next_placement();
+  [[nodiscard]] int placements_tried() const { return std::max(placements_, 1); }
+  [[nodiscard]] bool can_move_cell() const { return !rig_.setup().placement.value().is_fixed(); }
+
+  /// For the loop that runs the rig.
+  [[nodiscard]] Time wakes_at() const { return wakes_at_; }
+  void hear(std::span<const Response> responses);
+  /// Drops what a former protocol left under way, and keeps what it found.
+  void forget_protocol();
+
+  void archive(Archive& state) { state(notebook, placements_, step_, wakes_at_, given_, open_, closed_); }
+
+  Notebook notebook;
+
+ private:
+  Rig& rig_;
+  Journal no_journal_;
+  Journal* journal_ = &no_journal_;
+  Notebook named_;
+  int placements_ = 0;
+  std::string step_;
+  Time wakes_at_ = 0;
+  std::uint64_t given_ = 0;
+  std::deque<Trial> open_;
+  std::vector<Trial> closed_;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,59 @@
+#include "scenarios/protocol/train_step.hpp"
+
+namespace ramulus {
+
+void TrainStep::begin(Lab& lab) {
+  waiting_.clear();
+  train_ = {};
+  for (const int electrode : resolve(settings_.electrodes, lab)) {
+    waiting_.push_back({electrode, settings_.amplitude.of(electrode, settings_.stimulation, lab)});
+  }
+}
+
+bool TrainStep::resume(Lab& lab) {
+  for (const Trial& trial : lab.take_trials()) count(trial);
+  if (waiting_.empty()) return false;
+  if (train_.pulses == settings_.pulses) {
+    finish_train(lab);
+    lab.wait_until(lab.now() + settings_.rest);
+    return true;
+  }
+  if (train_.pulses == 0) {
+    start_ = lab.now();
+    late_responses_ = 0;
+  }
+  const Time next = beat(start_, train_.pulses + 1, settings_.frequency_hz);
+  const auto [electrode, amplitude] = waiting_.front();
+  stimulation().give({electrode, lab.now(), stimulation().duration, amplitude}, next - lab.now(), lab);
+  ++train_.pulses;
+  lab.wait_until(next);
+  return true;
+}
+
+// The trial is that of the latest pulse.
+void TrainStep::count(const Trial& trial) {
+  if (!trial.response) return;
+  train_.last_latency_ms = trial.latency_ms();
+  if (train_.responses++ == 0) train_.first_latency_ms = trial.latency_ms();
+  if (train_.pulses > settings_.pulses - settings_.rate_pulses) ++late_responses_;
+}
+
+void TrainStep::finish_train(Lab& lab) {
+  train_.step = name();
+  train_.electrode = waiting_.front().electrode;
+  train_.amplitude = waiting_.front().amplitude;
+  train_.frequency_hz = settings_.frequency_hz;
+  train_.rate_hz =
+      settings_.frequency_hz * late_responses_ / std::min(settings_.pulses, settings_.rate_pulses);
+
+  ElectrodeNotes& notes = lab.notebook.electrodes[train_.electrode];
+  // A threshold estimate's latency is better: it is a mean, and of a rested cell.
+  if (!notes.threshold_mv && train_.first_latency_ms) notes.latency_ms = train_.first_latency_ms;
+  if (settings_.is_probe) notes.rate_hz = train_.rate_hz;
+  Notebook::enter(lab.notebook.trains, train_);
+  lab.journal().measured(train_);
+  waiting_.erase(waiting_.begin());
+  train_ = {};
+}
+
+}  // namespace ramulus

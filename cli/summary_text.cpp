@@ -1,0 +1,85 @@
+#include "cli/summary_text.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/text_table.hpp"
+
+namespace ramulus {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json labelled(const char* key, const std::string& label, const Json& row) {
+  Json with_label = {{key, label}};
+  with_label.update(row);
+  return with_label;
+}
+
+void print_populations(const Json& populations) {
+  Json rows = Json::array();
+  for (const auto& [name, population] : populations.items()) {
+    Json& row = rows.emplace_back(labelled("population", name, population));
+    if (row.erase("gains") == 0) continue;
+    for (const auto& [measure, gain] : population["gains"].items()) row[measure + "_gain"] = gain;
+  }
+  print_table("Activity", rows);
+}
+
+void print_protocol(const Json& summary) {
+  const int tried = summary["placements_tried"];
+  const char* plural = tried == 1 ? "" : "s";
+  Json roles = Json::array();
+  for (const char* role : {"trained", "evoking"}) {
+    if (!summary[role]["electrode"].is_null()) roles.push_back(labelled("role", role, summary[role]));
+  }
+  Json responding = Json::array();
+  for (const Json& row : summary["thresholds"]) {
+    if (!row["threshold_mv"].is_null()) responding.push_back(row);
+  }
+  const std::size_t silent = summary["thresholds"].size() - responding.size();
+  print_table(silent == 0 ? "Thresholds" : fmt::format("Thresholds ({} more were out of range)", silent),
+              responding);
+  if (responding.empty() && silent > 0) fmt::print("\nNo threshold was within the stimulator's range.\n");
+  print_table("Pulse trains", summary["trains"]);
+  print_table("Pairing", summary["pairings"]);
+  print_table(fmt::format("The pair ({} placement{} tried)", tried, plural), roles);
+  if (summary["skipped"].empty() && tried == 1) return;
+  if (summary["pair_found"] == false) fmt::print("\nNo pair was found in {} placement{}.\n", tried, plural);
+  for (const auto& [step, reason] : summary["skipped"].items())
+    fmt::print("Skipped '{}': {}.\n", step, cell_text(reason));
+}
+
+void print_changed_segments(const Json& changed) {
+  constexpr double least_change = 0.005;
+  Json rows = Json::array();
+  for (const Json& row : changed) {
+    const double ratio = row["gain_after"].get<double>() / row["gain_before"].get<double>();
+    if (std::abs(ratio - 1) >= least_change) rows.push_back(row);
+  }
+  print_table("Segments that changed", rows);
+  if (changed.empty()) fmt::print("\nNo segment's gain changed.\n");
+  if (rows.size() < changed.size()) {
+    fmt::print("{}Gains that changed by less than {}%: {}.\n", rows.empty() ? "\n" : "  ", 100 * least_change,
+               changed.size() - rows.size());
+  }
+}
+
+}  // namespace
+
+void print_summary(const Json& summary) {
+  fmt::print("{} {:g} s with seed {}: {} synapses, {} synaptic events.\n",
+             summary.at("finished") == true ? "Simulated" : "UNFINISHED: stopped after",
+             summary.at("duration_ms").get<double>() / 1000, cell_text(summary.at("seed")),
+             cell_text(summary.at("synapses")), cell_text(summary.at("synaptic_events")));
+  if (summary.contains("input_spikes")) {
+    fmt::print("The recorded input has {} spikes of {} sources.\n", cell_text(summary["input_spikes"]),
+               cell_text(summary["input_sources"]));
+  }
+  print_populations(summary.at("populations"));
+  if (summary.contains("pair_found")) print_protocol(summary);
+  if (summary.contains("changed_segments")) print_changed_segments(summary["changed_segments"]);
+}
+
+}  // namespace ramulus

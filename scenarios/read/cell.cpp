@@ -1,0 +1,186 @@
+#include "scenarios/read/cell.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/dendrites/cable.hpp"
+#include "scenarios/read/values.hpp"
+
+namespace ramulus {
+namespace {
+
+constexpr Range tau_range_ms{0.01, 1e9};
+constexpr Range refractory_range_ms{0, 1e6};
+
+TableAmplifier read_table_amplifier(const Section& section) {
+  TableAmplifier table{section.numbers("input_mv", any_value), section.numbers("output_mv", any_value)};
+  if (table.input.size() < 2) section.fail_missing("input_mv", "must list at least two levels");
+  if (table.output.size() != table.input.size())
+    section.fail_missing("output_mv", "must be as long as input_mv");
+  if (std::ranges::adjacent_find(table.input, std::greater_equal()) != table.input.end()) {
+    section.fail("input_mv", "must rise from each level to the next");
+  }
+  return table;
+}
+
+Amplifier read_amplifier(const Section& parent) {
+  const std::vector<std::string> kinds = {"linear", "quadratic", "sigmoid", "table"};
+  if (parent.kind("amplifier") != Section::Kind::table) {
+    const std::size_t kind = parent.choice("amplifier", kinds, 0);
+    if (kind > 1)
+      parent.fail("amplifier", fmt::format("needs its shape: {{ kind = \"{}\", ... }}", kinds[kind]));
+    return kind == 0 ? Amplifier(LinearAmplifier{}) : QuadraticAmplifier{};
+  }
+  const Section section = parent.section("amplifier");
+  switch (section.choice("kind", kinds)) {
+    case 0:
+      return LinearAmplifier{};
+    case 1:
+      return QuadraticAmplifier{section.number("c", 1, any_value)};
+    case 2:
+      return SigmoidAmplifier{section.number("height_mv", any_value),
+                              section.number("slope_per_mv", any_value),
+                              section.number("midpoint_mv", any_value)};
+    default:
+      return read_table_amplifier(section);
+  }
+}
+
+void read_failures(const Section& section, Tiring& tiring) {
+  constexpr Range range_hz{1e-3, 1e6};
+  Distribution& critical = tiring.critical_hz;
+  if (section.kind("critical_hz") == Section::Kind::table) {
+    critical = read_distribution(section, "critical_hz", range_hz);
+  } else if (section.has("critical_hz") || critical.is_constant()) {
+    critical = Distribution::constant(section.number_or_off("critical_hz", critical.low, 0, range_hz));
+  } else {
+    section.note_default("critical_hz", fmt::format("{{ uniform = [{}, {}] }}", critical.low, critical.high));
+  }
+  tiring.averaging = section.number("averaging", tiring.averaging, {0, 1, true});
+  tiring.recovery = section.time("recovery_ms", tiring.recovery, tau_range_ms);
+}
+
+// Changes the parameters that the table names.
+void read_segment(const Section& section, const Plasticity& plasticity, SegmentParameters& segment) {
+  segment.tau = section.time("tau_ms", segment.tau, tau_range_ms);
+  segment.threshold_mv =
+      section.number_or_off("threshold_mv", segment.threshold_mv, infinity, {0, 1e6, true});
+  segment.gain = section.number(
+      "gain", segment.gain,
+      plasticity.rules.dendritic ? Range{plasticity.min_gain, plasticity.max_gain} : any_value);
+  segment.spike_mv = section.number("spike_mv", segment.spike_mv, {0, 1e6, true});
+  segment.refractory = section.time("refractory_ms", segment.refractory, refractory_range_ms);
+  segment.speed_um_per_ms = section.number("speed_um_per_ms", segment.speed_um_per_ms, {0.01, 1e9});
+  segment.length_constant_um = section.number("length_constant_um", segment.length_constant_um, positive);
+  segment.tiring.stretch_ms = section.number("stretch_ms", segment.tiring.stretch_ms, {0, 1000});
+  read_failures(section, segment.tiring);
+  if (section.has("amplifier")) {
+    segment.amplifier = read_amplifier(section);
+  } else {
+    section.note_default("amplifier", "'linear'");
+  }
+}
+
+// Later tables win: the whole dendrite, then each part in turn, then a written segment's own.
+std::vector<SegmentParameters> read_dendrites(const Section& cell, const Shape& shape,
+                                              const Plasticity& plasticity) {
+  SegmentParameters usual;
+  if (!shape.morphology->segments.empty() || cell.has("dendrites")) {
+    read_segment(cell.section("dendrites"), plasticity, usual);
+  }
+  std::vector<SegmentParameters> segments(shape.morphology->segments.size(), usual);
+  for (const Section& part : cell.sections("parts")) {
+    part.mark_as_overlay();
+    if (!part.has("where")) part.fail_missing("where");
+    for (const int id : read_segments(part, "where", *shape.morphology))
+      read_segment(part, plasticity, segments[id]);
+  }
+  for (std::size_t id = 0; id < shape.written.size(); ++id) {
+    read_segment(shape.written[id], plasticity, segments[id]);
+    segments[id].delay_ms = shape.written[id].optional_number("delay_ms", {0, 1000});
+    segments[id].transfer = shape.written[id].optional_number("transfer", {0, 1e3, true});
+  }
+  return segments;
+}
+
+Soma read_soma(const Section& section, bool has_dendrites) {
+  Soma soma;
+  soma.kind = static_cast<Soma::Kind>(section.choice("kind", {"independent", "summing"}, 0));
+  const bool summing = soma.kind == Soma::Kind::summing;
+  soma.tau = section.time("tau_ms", soma.tau, tau_range_ms);
+  soma.threshold_mv = section.number_or_off("threshold_mv", soma.threshold_mv, infinity,
+                                            summing ? level_range_mv : Range{0, 1e6, true});
+  soma.refractory = section.time("refractory_ms", soma.refractory, refractory_range_ms);
+  soma.resistance_mohm = section.number("resistance_mohm", soma.resistance_mohm, {0, 1e6, true});
+  read_failures(section, soma.tiring);
+  if (summing) {
+    soma.reset_mv = section.number("reset_mv", 0, level_range_mv);
+    if (soma.reset_mv >= soma.threshold_mv - tolerance_mv)
+      section.fail("reset_mv", "must be below threshold_mv");
+    soma.current_pa = section.number("current_pa", 0, level_range_mv);
+  } else {
+    soma.shared_refractory = section.flag("shared_refractory", true);
+    if (!has_dendrites) soma.bare_terminals = static_cast<int>(section.integer("terminals", 1, {1, 1000}));
+    for (const char* key : {"reset_mv", "current_pa"}) {
+      if (section.has(key)) section.fail(key, "needs kind = \"summing\"");
+    }
+  }
+  const Range below_threshold{level_range_mv.min, std::min(soma.threshold_mv, level_range_mv.max)};
+  soma.initial_mv = section.has("initial_mv")
+                        ? read_distribution(section, "initial_mv", below_threshold)
+                        : Distribution::constant(section.number("initial_mv", soma.reset_mv, {}));
+  return soma;
+}
+
+void read_pairing(const Section& section, PairingRule& rule) {
+  rule.rate = section.number("rate", rule.rate, non_negative);
+  rule.window = section.time("window_ms", rule.window, {0, 1e4});
+  rule.tau = section.time("tau_ms", rule.tau, tau_range_ms);
+  rule.pace_memory = section.time("pace_memory_ms", rule.pace_memory, non_negative);
+  rule.pace_limit = section.number("pace_limit", rule.pace_limit, {1, 1e6});
+  if (rule.largest_step() > 1) {
+    section.fail("rate", fmt::format("could make a gain negative: it must be at most {:g}",
+                                     rule.rate / rule.largest_step()));
+  }
+}
+
+Plasticity read_plasticity(const Section& section, Plasticity plasticity) {
+  plasticity.rules = read_rules(section, "rules", plasticity.rules);
+  plasticity.min_gain = section.number("min_gain", plasticity.min_gain, fraction);
+  plasticity.max_gain = section.number("max_gain", plasticity.max_gain, {1, 1e6});
+  if (plasticity.rules.dendritic || section.has("dendritic")) {
+    read_pairing(section.section("dendritic"), plasticity.dendritic);
+    plasticity.spread_um = section.section("dendritic").number("spread_um", plasticity.spread_um, positive);
+  }
+  if (plasticity.rules.synaptic || section.has("synaptic"))
+    read_pairing(section.section("synaptic"), plasticity.synaptic);
+  if (plasticity.rules.stdp || section.has("stdp")) {
+    const Section table = section.section("stdp");
+    StdpRule& stdp = plasticity.stdp;
+    stdp.potentiation = table.number("potentiation", stdp.potentiation, non_negative);
+    stdp.depression = table.number("depression", stdp.depression, non_negative);
+    stdp.potentiation_tau = table.time("potentiation_tau_ms", stdp.potentiation_tau, tau_range_ms);
+    stdp.depression_tau = table.time("depression_tau_ms", stdp.depression_tau, tau_range_ms);
+  }
+  return plasticity;
+}
+
+}  // namespace
+
+CellType read_cell_type(const Section& cell, const Shape& shape, Plasticity usual) {
+  CellType type;
+  type.morphology = shape.morphology;
+  const bool has_dendrites = !shape.morphology->segments.empty();
+  usual.rules.dendritic = has_dendrites;
+  type.plasticity = read_plasticity(cell.section("plasticity"), usual);
+  type.plasticity.rules.dendritic &= has_dendrites;
+  type.soma = read_soma(cell.section("soma"), has_dendrites);
+  type.segments = read_dendrites(cell, shape, type.plasticity);
+  if (type.segments.size() + type.tree_terminals() + 1 >= node_limit) {
+    cell.fail("morphology", fmt::format("has more than {} segments and trees together", node_limit - 2));
+  }
+  return type;
+}
+
+}  // namespace ramulus

@@ -1,0 +1,107 @@
+#include "scenarios/read/edge_list.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "scenarios/files/table.hpp"
+#include "scenarios/format/suggest.hpp"
+#include "scenarios/read/values.hpp"
+
+namespace ramulus {
+namespace {
+
+// A column of numbers, which may be absent.
+class NumberColumn {
+ public:
+  NumberColumn(const Table& table, const std::string& name, bool needed, Range range,
+               std::string context = "")
+      : table_(table),
+        column_(needed ? table.column(name) : table.find_column(name)),
+        name_(name + std::move(context)),
+        range_(range) {}
+
+  [[nodiscard]] std::optional<double> number(std::size_t row) const {
+    if (!column_) return std::nullopt;
+    const double value = table_.number(row, *column_);
+    if (!range_.holds(value)) refuse(row, range_.text());
+    return value;
+  }
+  [[nodiscard]] std::optional<int> integer(std::size_t row) const {
+    const auto value = number(row);
+    if (value && *value != std::floor(*value)) refuse(row, "a whole number");
+    return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::size_t row, const std::string& expected) const {
+    throw InputError(table_.location(row),
+                     fmt::format("{} must be {}, not {}", name_, expected, table_.text(row, *column_)));
+  }
+
+  const Table& table_;
+  std::optional<std::size_t> column_;
+  std::string name_;
+  Range range_;
+};
+
+Range indices(std::size_t count) { return {0, static_cast<double>(count) - 1}; }
+
+// Other columns are the user's own, but a misspelt one would silently give way to the connection's value.
+void refuse_misspelt_columns(const Table& table) {
+  const std::vector<std::string> known = {"weight_mv", "delay_ms", "segment", "position", "terminal"};
+  for (const std::string& name : table.header()) {
+    const auto near = nearest(name, known);
+    if (near && !table.find_column(*near)) {
+      throw InputError(table.header_location(),
+                       fmt::format("unknown column '{}'{}", name, suggest(name, known)));
+    }
+  }
+}
+
+}  // namespace
+
+ByList read_edge_list(const std::filesystem::path& path, const Scenario& scenario,
+                      const Connection& connection, bool has_weight, bool has_delay) {
+  const Population& from = scenario.network.populations[connection.from];
+  const Population& to = scenario.network.populations[connection.to];
+  const Table table = Table::read(path);
+  refuse_misspelt_columns(table);
+  const NumberColumn sources(table, "source", true, indices(from.size));
+  const NumberColumn targets(table, "target", true, indices(to.size));
+  const NumberColumn segments(table, "segment", false, indices(to.type->segments.size()));
+  const NumberColumn terminals(table, "terminal", false, indices(to.type->tree_terminals()));
+  const NumberColumn positions(table, "position", false, fraction);
+  const NumberColumn weights(table, "weight_mv", !has_weight, level_range_mv);
+  const NumberColumn delays(table, "delay_ms", !has_delay, delay_range_ms,
+                            fmt::format(" of connection '{}'", connection.name));
+  if (table.find_column("segment") && table.find_column("terminal")) {
+    throw InputError(table.header_location(),
+                     "a synapse lies on a segment or on a terminal: keep one of the two columns");
+  }
+
+  // Recorded sources go by their names in the spike file.
+  std::unordered_map<std::string_view, std::uint32_t> recorded;
+  for (const std::string& name : scenario.source_names) recorded.emplace(name, recorded.size());
+  const std::size_t source_column = table.column("source");
+
+  ByList list;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    std::uint32_t source = 0;
+    if (from.type) {
+      source = *sources.integer(row);
+    } else if (const auto found = recorded.find(table.text(row, source_column)); found != recorded.end()) {
+      source = found->second;
+    } else {
+      throw InputError(table.location(row), fmt::format("the recorded input has no spikes of source '{}'",
+                                                        table.text(row, source_column)));
+    }
+    list.edges.push_back({static_cast<std::uint32_t>(*targets.integer(row)), source, segments.integer(row),
+                          terminals.integer(row), positions.number(row), weights.number(row),
+                          delays.number(row)});
+  }
+  std::sort(list.edges.begin(), list.edges.end());
+  return list;
+}
+
+}  // namespace ramulus

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "scenarios/format/section.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace ramulus {
+
+/// Reads `[cell]` or `[populations]`, the recorded `[input]`, where the cells lie, and which one is patched.
+/// The scenario's seeds must have been read.
+void read_populations(const Section& root, Scenario& scenario);
+
+}  // namespace ramulus

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "scenarios/read/instruments.hpp"
+
+namespace ramulus {
+
+/// Reads `protocol`, a list of the names of top-level tables that have a `step` key.
+Sequence read_protocol(const Section& root, const Scenario& scenario, const ElectrodeNames& names);
+
+/// Whether a top-level key belongs to the protocol.
+bool is_protocol_key(const Section& root, const std::string& key);
+
+}  // namespace ramulus

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "scenarios/format/section.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace ramulus {
+
+/// Reads `[record]` and `[probes]`. The populations must have been read.
+RecordingPlan read_recording(const Section& root, const Scenario& scenario);
+
+}  // namespace ramulus

@@ -1,0 +1,82 @@
+#include "scenarios/read/shape.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "models/morphology/assembly.hpp"
+#include "models/morphology/growth.hpp"
+#include "models/morphology/segmentation.hpp"
+#include "scenarios/files/morphology_file.hpp"
+#include "scenarios/read/values.hpp"
+
+namespace ramulus {
+namespace {
+
+Growth read_growth(const Section& section) {
+  Growth growth;
+  growth.min_trees = static_cast<int>(section.integer("min_trees", growth.min_trees, {1, 64}));
+  growth.max_trees = static_cast<int>(section.integer("max_trees", growth.max_trees, {1, 64}));
+  growth.min_reach_um = section.number("min_reach_um", growth.min_reach_um, {10, 5000});
+  growth.max_reach_um = section.number("max_reach_um", growth.max_reach_um, {10, 5000});
+  growth.tips_per_tree = static_cast<int>(section.integer("tips_per_tree", growth.tips_per_tree, {1, 256}));
+  growth.fork_angle_deg = section.number("fork_angle_deg", growth.fork_angle_deg, {0, 180});
+  growth.wander_deg = section.number("wander_deg", growth.wander_deg, {0, 90});
+  return growth;
+}
+
+Reconstruction read_reconstruction(const Section& cell, std::vector<std::string>& notes) {
+  const std::filesystem::path path = cell.input_file("morphology");
+  MorphologyFile file = read_morphology(path, um_per_length_unit[cell.choice("unit", length_units, 0)]);
+  if (const auto why = why_not_simulable(file.reconstruction)) throw InputError({path.string()}, *why);
+  for (const std::string& note : file.notes) notes.push_back(fmt::format("{}: {}", path.string(), note));
+  return std::move(file.reconstruction);
+}
+
+Shape read_written(const Section& cell) {
+  const std::vector<Section> tables = cell.sections("segments");
+  std::vector<WrittenSegment> written;
+  std::map<std::string, Section> by_name;
+  for (const Section& table : tables) {
+    table.mark_as_overlay();
+    if (!table.has("length_um") && !table.has("delay_ms")) {
+      table.fail_missing("length_um", "is missing; give it, or delay_ms and transfer");
+    }
+    written.push_back({table.text("name"), table.text("parent", "soma"),
+                       table.number("length_um", 0, {0, 1e5}),
+                       type_named(table, "type", table.text("type", "basal")),
+                       table.optional_number("angle_deg", any_value)});
+    by_name.emplace(written.back().name, table);
+  }
+  try {
+    Shape shape{std::make_shared<Morphology>(assemble(written)), {}};
+    for (const Segment& segment : shape.morphology->segments)
+      shape.written.push_back(by_name.at(segment.name));
+    return shape;
+  } catch (const AssemblyError& error) {
+    throw InputError(tables[error.index].location("name"), error.what());
+  }
+}
+
+}  // namespace
+
+Shape read_shape(const Section& cell, Random random, std::vector<std::string>& notes) {
+  if (cell.has("segments")) {
+    if (cell.has("morphology")) cell.fail("morphology", "cannot stand beside segments that are written out");
+    return read_written(cell);
+  }
+  const std::string source = cell.text("morphology", "none");
+  const bool grown = source == "grown";
+  // A scenario may describe a growth that an override replaces with a file.
+  const Growth growth = grown || cell.has("growth") ? read_growth(cell.section("growth")) : Growth{};
+  if (source == "none") return {std::make_shared<Morphology>(), {}};
+  const double length_um = cell.number("segment_length_um", 100, positive);
+  try {
+    const Reconstruction traced = grown ? grow(growth, random) : read_reconstruction(cell, notes);
+    return {std::make_shared<Morphology>(cut_into_segments(traced, length_um)), {}};
+  } catch (const MorphologyError& error) {
+    cell.fail("morphology", fmt::format("gives no cell: {}", error.what()));
+  }
+}
+
+}  // namespace ramulus

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/morphology/morphology.hpp"
+#include "scenarios/format/section.hpp"
+#include "sim/random.hpp"
+
+namespace ramulus {
+
+struct Shape {
+  std::shared_ptr<const Morphology> morphology;
+  std::vector<Section> written;  ///< By id, the table of each segment that was written by hand.
+};
+
+/// The morphology of a cell or population: from a file, grown with `random`, written by hand, or none.
+Shape read_shape(const Section& cell, Random random, std::vector<std::string>& notes);
+
+}  // namespace ramulus

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/checkpoint_file.hpp"
+#include "scenarios/run/experiment.hpp"
+#include "scenarios/run/protocol_log.hpp"
+
+namespace ramulus {
+
+/// Reads the checkpoint that the plan loads. If it is of another model or, to resume, of another protocol,
+/// throws an InputError that names the first setting that differs.
+Checkpoint read_matching_checkpoint(const CheckpointPlan& plan);
+
+/// `log` may be null.
+Checkpoint save_state(Experiment& experiment, ProtocolLog* log);
+void load_state(const Checkpoint& checkpoint, Experiment& experiment);
+/// Goes on with the sweeps that were under way.
+void load_sweeps(const Checkpoint& checkpoint, ProtocolLog& log);
+
+}  // namespace ramulus

@@ -1,0 +1,99 @@
+#include "scenarios/run/probes.hpp"
+
+#include <algorithm>
+
+#include "models/networks/tree_block.hpp"
+
+namespace ramulus {
+namespace {
+
+const char* units_of(const Probe& probe) { return probe.quantity == Quantity::gain ? "1" : "mV"; }
+
+}  // namespace
+
+Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, RunWriter& file)
+    : culture_(culture), rig_(rig) {
+  for (const Probe& probe : probes) {
+    if (!probe.interval) {
+      for (const std::uint32_t cell : probe.cells) {
+        TreeBlock& block = culture.tree_block_of({probe.population, cell});
+        for (const Node node : probe.nodes) block.watch(cell, node, *probe.quantity);
+      }
+      watched_.push_back({&probe, {file, probe.name, units_of(probe)}});
+      continue;
+    }
+    // A run from a checkpoint keeps to the same grid of times.
+    const Time missed = (std::max<Time>(rig.now() - probe.start, 0) + *probe.interval - 1) / *probe.interval;
+    const Time first = probe.start + missed * *probe.interval;
+    std::vector<std::uint32_t> elements;
+    for (const Node node : probe.nodes) {
+      elements.push_back(probe.quantity ? culture.cable(probe.population).element_of(node) : 0);
+    }
+    const Report report =
+        file.report(probe.name, {probe.cells.begin(), probe.cells.end()},
+                    std::vector(probe.cells.size(), elements), first, *probe.interval, units_of(probe));
+    sampled_.push_back({&probe, report, first < probe.stop ? first : never});
+  }
+}
+
+Time Probes::next_sample() const {
+  Time next = never;
+  for (const Sampled& sampled : sampled_) next = std::min(next, sampled.next);
+  return next;
+}
+
+void Probes::record() {
+  for (Sampled& sampled : sampled_) {
+    if (sampled.next < rig_.now()) sample(sampled);
+  }
+  if (!watched_.empty()) record_changes();
+}
+
+void Probes::sample(Sampled& sampled) {
+  const Probe& probe = *sampled.probe;
+  frame_.resize(probe.cells.size() * probe.nodes.size());
+  if (probe.quantity) {
+    std::span<float> values = frame_;
+    for (const std::uint32_t cell : probe.cells) {
+      const CellBlock& block = culture_.block_of({probe.population, cell});
+      std::ranges::transform(probe.nodes, values.begin(), [&](Node node) {
+        return static_cast<float>(probe.quantity == Quantity::gain ? block.gain(cell, node)
+                                                                   : block.level(cell, node, sampled.next));
+      });
+      values = values.subspan(probe.nodes.size());
+    }
+  } else {
+    frame_[0] = static_cast<float>(rig_.patch().value().voltage_mv(sampled.next));
+  }
+  sampled.report.push(frame_);
+  sampled.next += *probe.interval;
+  if (sampled.next >= probe.stop) sampled.next = never;
+}
+
+void Probes::record_changes() {
+  for (std::size_t population = 0; population < culture_.network().populations.size(); ++population) {
+    const auto& type = culture_.network().populations[population].type;
+    if (!type || type->is_point()) continue;
+    changes_.clear();
+    for (CellBlock* block : culture_.blocks(population)) {
+      std::vector<Change>& noted = static_cast<TreeBlock*>(block)->changes();
+      const auto added = changes_.insert(changes_.end(), noted.begin(), noted.end());
+      std::ranges::inplace_merge(changes_, added, {}, &Change::time);
+      noted.clear();
+    }
+    for (auto& [probe, events] : watched_) {
+      if (probe->population != population) continue;
+      for (const Change& change : changes_) {
+        if (change.quantity != probe->quantity || change.time < probe->start || change.time >= probe->stop ||
+            !std::ranges::binary_search(probe->nodes, change.node) ||
+            !std::ranges::binary_search(probe->cells, change.cell)) {
+          continue;
+        }
+        events.push(to_ms(change.time), change.cell, culture_.cable(population).element_of(change.node),
+                    change.value);
+      }
+    }
+  }
+}
+
+}  // namespace ramulus

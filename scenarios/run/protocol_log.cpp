@@ -1,0 +1,83 @@
+#include "scenarios/run/protocol_log.hpp"
+
+#include <limits>
+
+namespace ramulus {
+namespace {
+
+constexpr float absent = std::numeric_limits<float>::quiet_NaN();
+
+}  // namespace
+
+ProtocolLog::ProtocolLog(const RecordingPlan& plan, const Rig& rig, RunWriter& file)
+    : rig_(rig),
+      file_(file),
+      sweep_interval_(plan.sweep_interval),
+      sweep_samples_(plan.sweep_length / plan.sweep_interval),
+      stimuli_(file),
+      phases_(file) {}
+
+void ProtocolLog::sweep_wanted(const Trial& trial) {
+  open_sweeps_.push_back({trial.id, trial.stimulus.onset, {}});
+}
+
+void ProtocolLog::trial_closed(const Trial& trial, const std::string& step, int placement) {
+  const Stimulus& stimulus = trial.stimulus;
+  stimuli_.push(trial.id, to_ms(stimulus.onset), rig_.label_of(stimulus.electrode), stimulus.amplitude,
+                to_ms(stimulus.duration), step, placement, trial.latency_ms().value_or(absent),
+                trial.response ? trial.response->waveform : -1);
+}
+
+void ProtocolLog::step_ended(const std::string& step, const std::string& kind, Time start, Time end) {
+  phases_.push(step, kind, to_ms(start), to_ms(end));
+}
+
+void ProtocolLog::measured(const ThresholdResult& result) {
+  if (!thresholds_) thresholds_.emplace(file_);
+  thresholds_->push(result.step, to_ms(rig_.now()), rig_.label_of(result.electrode),
+                    result.threshold_mv.value_or(absent), result.latency_ms.value_or(absent),
+                    result.waveform.value_or(-1));
+}
+
+void ProtocolLog::measured(const TrainResult& result) {
+  if (!trains_) trains_.emplace(file_);
+  trains_->push(result.step, to_ms(rig_.now()), rig_.label_of(result.electrode), result.pulses,
+                result.responses, result.rate_hz);
+}
+
+Time ProtocolLog::next_sample(const Sweep& sweep) const {
+  if (sweep.samples.size() >= sweep_samples_) return never;
+  return sweep.onset + std::ssize(sweep.samples) * sweep_interval_;
+}
+
+Time ProtocolLog::next_sample() const {
+  Time next = never;
+  for (const Sweep& sweep : open_sweeps_) next = std::min(next, next_sample(sweep));
+  return next;
+}
+
+void ProtocolLog::record() {
+  for (Sweep& sweep : open_sweeps_) {
+    const Time time = next_sample(sweep);
+    if (time < rig_.now()) sweep.samples.push_back(static_cast<float>(rig_.patch().value().voltage_mv(time)));
+  }
+  while (!open_sweeps_.empty() && next_sample(open_sweeps_.front()) == never) write_first_sweep();
+}
+
+void ProtocolLog::finish() {
+  while (!open_sweeps_.empty()) write_first_sweep();
+}
+
+void ProtocolLog::write_first_sweep() {
+  if (!sweeps_) {
+    sweeps_ = {run_tables::Sweeps(file_), file_.matrix("/sweeps/data", sweep_samples_, "mV")};
+    file_.attribute("/sweeps/data", "interval_ms", to_ms(sweep_interval_));
+  }
+  Sweep& sweep = open_sweeps_.front();
+  sweep.samples.resize(sweep_samples_, absent);
+  sweeps_->rows.push(sweep.stimulus, to_ms(sweep.onset));
+  sweeps_->samples.push(sweep.samples);
+  open_sweeps_.pop_front();
+}
+
+}  // namespace ramulus

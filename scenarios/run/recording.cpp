@@ -1,0 +1,103 @@
+#include "scenarios/run/recording.hpp"
+
+#include <map>
+
+namespace ramulus {
+
+Recording::Recording(const Scenario& scenario, Culture& culture, const Rig& rig, RunWriter& file)
+    : scenario_(scenario),
+      culture_(culture),
+      rig_(rig),
+      file_(file),
+      probes_(scenario.recording.probes, culture, rig, file) {
+  if (scenario.recording.spikes) {
+    for (const Population& population : scenario.network.populations)
+      spikes_.push_back(file.spikes(population.name));
+  }
+  if (scenario.rig.array_records) detections_ = file.spikes("array");
+  if (scenario.protocol.size() > 0) log_.emplace(scenario.recording, rig, file);
+}
+
+Time Recording::next_pause() const {
+  return std::min(probes_.next_sample(), log_ ? log_->next_sample() : never) + 1;
+}
+
+void Recording::record(const Observation& seen) {
+  if (!spikes_.empty()) {
+    for (const Spike& spike : seen.spikes) {
+      const auto [population, cell] = culture_.cell_of(spike.source);
+      const Route route = scenario_.network.populations[population].type ? Route::of(spike) : Route{-1, -1};
+      spikes_[population].push(spike.time, cell, route.terminal, route.origin);
+    }
+  }
+  for (const Detection& detection : seen.detections)
+    detections_->push(detection.time, detection.electrode, -1, -1);
+  probes_.record();
+  if (log_) log_->record();
+}
+
+void Recording::finish() {
+  if (log_) log_->finish();
+  for (std::size_t index = 0; index < scenario_.network.populations.size(); ++index) {
+    if (!scenario_.network.populations[index].type) continue;
+    write_cells(index);
+    if (scenario_.recording.synapses) write_synapses(index);
+  }
+  if (!scenario_.source_names.empty()) {
+    auto names = file_.column<std::string>("/cells/input/name");
+    for (const std::string& name : scenario_.source_names) names.push(name);
+  }
+  if (!scenario_.rig.array.electrodes.empty()) write_electrodes();
+}
+
+void Recording::write_cells(std::size_t index) {
+  const Population& population = scenario_.network.populations[index];
+  run_tables::Cells cells(file_, population.name);
+  for (std::uint32_t cell = 0; cell < population.size; ++cell) {
+    const Pose pose = rig_.pose_of({index, cell});
+    cells.push(pose.x_um, pose.y_um, pose.angle_deg);
+  }
+  if (population.type->segments.empty()) return;
+  file_.write_morphology(population.name, *population.type->morphology);
+  run_tables::Gains gains(file_, population.name);
+  culture_.for_each_gain(
+      index, [&](std::uint32_t cell, int segment, double gain) { gains.push(cell, segment, gain); });
+}
+
+void Recording::write_synapses(std::size_t index) {
+  std::map<std::string_view, run_tables::Synapses> tables;
+  for (const CellBlock* block : culture_.blocks(index)) {
+    block->for_each_synapse([&](const SynapseView& synapse) {
+      auto table = tables.find(synapse.name);
+      if (table == tables.end()) {
+        table = tables
+                    .try_emplace(synapse.name, file_, scenario_.network.populations[index].name,
+                                 std::string(synapse.name))
+                    .first;
+      }
+      table->second.push(synapse.source ? static_cast<int>(*synapse.source) : -1, synapse.cell,
+                         culture_.cable(index).element_of(synapse.node), synapse.weight_mv,
+                         to_ms(synapse.delay), synapse.gain);
+    });
+  }
+}
+
+void Recording::write_electrodes() {
+  run_tables::Electrodes electrodes(file_);
+  int index = 0;
+  for (const Electrode& electrode : scenario_.rig.array.electrodes) {
+    const Point position = rig_.position_of(index++);
+    electrodes.push(electrode.label, position.x, position.y, electrode.coupling);
+  }
+  if (rig_.touchpoints().empty()) return;
+  run_tables::Contacts contacts(file_);
+  for (const auto& [electrode, touchpoints] : rig_.touchpoints()) {
+    for (const auto& [id, passage, contact] : touchpoints) {
+      contacts.push(rig_.label_of(electrode), scenario_.network.populations[id.population].name, id.cell,
+                    culture_.cable(id.population).element_of(passage.node), passage.transfer,
+                    culture_.block_of(id).contact_gain(contact));
+    }
+  }
+}
+
+}  // namespace ramulus

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "scenarios/scenario.hpp"
+
+namespace ramulus {
+
+struct Progress {
+  double fraction = 0;  ///< Of the duration, or of the protocol's steps.
+  Time now = 0;
+  std::string_view step;
+};
+
+struct RunOptions {
+  std::optional<std::filesystem::path> output;
+  bool overwrite = false;  ///< The output and the checkpoint.
+  unsigned threads = 1;
+  /// Called between windows. If it gives false, the run stops there, unfinished.
+  std::function<bool(const Progress&)> keep_going;
+};
+
+struct RunResult {
+  bool finished = false;
+  std::string summary_json;
+  double build_seconds = 0;
+  double run_seconds = 0;
+};
+
+/// Throws an InputError for a checkpoint that the scenario cannot load.
+void check_checkpoint(const Scenario& scenario);
+
+/// Throws an InputError before anything is run or written, or later a RunError, which leaves no run file.
+RunResult run_scenario(Scenario scenario, const RunOptions& options);
+
+}  // namespace ramulus

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "scenarios/run/experiment.hpp"
+
+namespace ramulus {
+
+/// What a run found, as docs/results.md lists it. It holds no clock times.
+nlohmann::ordered_json summarise(const Experiment& experiment, bool finished);
+
+}  // namespace ramulus

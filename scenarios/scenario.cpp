@@ -1,0 +1,119 @@
+#include "scenarios/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "models/networks/reach.hpp"
+#include "scenarios/format/scenario_file.hpp"
+#include "scenarios/read/populations.hpp"
+#include "scenarios/read/protocol.hpp"
+#include "scenarios/read/recording.hpp"
+#include "scenarios/read/synapses.hpp"
+
+namespace ramulus {
+namespace {
+
+constexpr Range seed_range{0, 9e18};
+
+void read_seeds(const Section& root, Scenario& scenario) {
+  const std::int64_t seed = root.integer("seed", 1, seed_range);
+  const Section section = root.section("seeds");
+  section.mark_as_overlay();  // So that a resolved scenario still follows `seed`.
+  scenario.provenance.seed = seed;
+  scenario.network.seeds.cell = section.integer("cell", seed, seed_range);
+  scenario.network.seeds.placement = section.integer("placement", seed, seed_range);
+  scenario.network.seeds.trial = section.integer("trial", seed, seed_range);
+}
+
+Limits read_limits(const Section& section) {
+  Limits limits;
+  limits.rate_hz = section.number("rate_hz", limits.rate_hz, positive);
+  limits.pending_events =
+      section.integer("pending_events", static_cast<std::int64_t>(limits.pending_events), {1, 1e12});
+  return limits;
+}
+
+CheckpointPlan read_checkpoint_plan(const Section& section) {
+  CheckpointPlan plan;
+  if (section.has("save")) plan.save = section.path("save");
+  plan.save_at = section.time("save_at_ms", never, any_time_ms);
+  if (plan.save_at != never && !plan.save) section.fail_missing("save");
+  plan.resumes = section.has("resume");
+  if (section.has("start_from")) {
+    if (plan.resumes) section.fail("start_from", "cannot stand beside resume");
+    plan.load = section.input_file("start_from");
+  }
+  if (plan.resumes) plan.load = section.input_file("resume");
+  return plan;
+}
+
+void read_course(const Section& root, const ElectrodeNames& names, Scenario& scenario) {
+  const std::vector<Spike>& recorded = scenario.network.populations.back().recorded;
+  if (root.has("protocol")) {
+    if (root.has("duration_ms"))
+      root.fail("duration_ms", "cannot stand beside a protocol, whose steps set the time");
+    scenario.protocol = read_protocol(root, scenario, names);
+  } else if (root.has("duration_ms") || recorded.empty()) {
+    if (!root.has("duration_ms")) root.refuse_misspelling_of("protocol");
+    scenario.duration = from_ms(root.number("duration_ms", any_time_ms));
+  } else {
+    constexpr Time aftermath = 100 * millisecond;
+    scenario.duration = recorded.back().time + aftermath;
+  }
+}
+
+// Sorts the resolved values into those of the model, those of the protocol, and those that are free to
+// change.
+void note_settings(const ScenarioFile& file, Scenario& scenario) {
+  const std::set<std::string> free = {"checkpoint", "duration_ms", "limits", "probes",
+                                      "record",     "seed",        "seeds"};
+  CheckpointPlan& plan = scenario.checkpoint;
+  for (const auto& [key, value] : file.settings()) {
+    const std::string top = key.substr(0, key.find('.'));
+    if (free.contains(top)) continue;
+    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
+  }
+  const Seeds& seeds = scenario.network.seeds;
+  plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);
+  plan.model_settings["seeds.placement"] = std::to_string(seeds.placement);
+  plan.protocol_settings["seeds.trial"] = std::to_string(seeds.trial);
+}
+
+void warn_of_silence(Scenario& scenario) {
+  const Network& network = scenario.network;
+  if (scenario.protocol.size() > 0) return;
+  for (const std::size_t index : undriven_populations(network)) {
+    scenario.warnings.push_back(
+        fmt::format("nothing drives '{}', so it will not fire", network.populations[index].name));
+  }
+}
+
+}  // namespace
+
+Scenario read_scenario(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
+  ScenarioFile file(path, overrides);
+  return read_scenario(file);
+}
+
+Scenario read_scenario(ScenarioFile& file) {
+  const Section root = file.root();
+  Scenario scenario;
+  read_seeds(root, scenario);
+  scenario.network.limits = read_limits(root.section("limits"));
+  scenario.checkpoint = read_checkpoint_plan(root.section("checkpoint"));
+  read_populations(root, scenario);
+  read_synapses(root, scenario);
+  const ElectrodeNames names = read_instruments(root, scenario);
+  read_course(root, names, scenario);
+  scenario.recording = read_recording(root, scenario);
+  file.finish();
+
+  scenario.provenance.scenario_toml = file.resolved_toml();
+  scenario.provenance.inputs = file.input_files();
+  if (scenario.checkpoint.save || scenario.checkpoint.load) note_settings(file, scenario);
+  warn_of_silence(scenario);
+  return scenario;
+}
+
+}  // namespace ramulus

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 using namespace ramulus;
 
@@ -89,18 +90,17 @@ TEST_CASE("a start and a stop cut a Poisson train, and move none of its events")
 TEST_CASE("a Poisson stream merges the chosen slots of its processes") {
   const PoissonProcess fast = process_of(5000, 10, 0, 300 * millisecond);
   const PoissonProcess slow = process_of(40, 2, 100 * millisecond);
-  Events expected;
+  std::multimap<Time, std::uint32_t> expected;
   for (const auto& [time, slot] : events_of(fast, 3 * second)) {
-    if (slot >= 4 && slot < 7) expected.emplace_back(time, slot - 4);
+    if (slot >= 4 && slot < 7) expected.emplace(time, slot - 4);
   }
-  for (const auto& [time, slot] : events_of(slow, 3 * second)) expected.emplace_back(time, slot + 3);
-  std::ranges::stable_sort(expected, {}, &Events::value_type::first);
+  for (const auto& [time, slot] : events_of(slow, 3 * second)) expected.emplace(time, slot + 3);
 
   PoissonStream stream;
   stream.add(fast, 4, 3);
   stream.add(slow, 0, 2);
   CHECK(expected.size() > 4000);
-  CHECK(take(stream, 3 * second) == expected);
+  CHECK(take(stream, 3 * second) == Events(expected.begin(), expected.end()));
 }
 
 TEST_CASE("a Poisson stream goes on from where it was saved") {

@@ -27,6 +27,12 @@ void print_populations(const Json& populations) {
   print_table("Activity", rows);
 }
 
+void print_probes(const Json& probes) {
+  Json rows = Json::array();
+  for (const auto& [name, reading] : probes.items()) rows.push_back(labelled("probe", name, reading));
+  print_table("Probes", rows);
+}
+
 void print_protocol(const Json& summary) {
   const int tried = summary["placements_tried"];
   const char* plural = tried == 1 ? "" : "s";
@@ -79,6 +85,7 @@ void print_summary(const Json& summary) {
   }
   print_populations(summary.at("populations"));
   if (summary.contains("pair_found")) print_protocol(summary);
+  if (summary.contains("probes")) print_probes(summary["probes"]);
   if (summary.contains("changed_segments")) print_changed_segments(summary["changed_segments"]);
 }
 

@@ -50,8 +50,8 @@ Checkpoint save_state(Experiment& experiment, ProtocolLog* log) {
                       {"scenario", scenario.provenance.scenario_toml}};
   checkpoint.parts["rig"] = saved(experiment.rig);
   checkpoint.parts["lab"] = saved(experiment.lab);
-  checkpoint.parts["progress"] =
-      saved(scenario.protocol, experiment.began, experiment.earlier_events, experiment.firing);
+  checkpoint.parts["progress"] = saved(scenario.protocol, experiment.began, experiment.earlier_events,
+                                       experiment.firing, experiment.readings);
   if (log != nullptr) checkpoint.parts["sweeps"] = saved(*log);
   return checkpoint;
 }
@@ -61,7 +61,8 @@ void load_state(const Checkpoint& checkpoint, Experiment& experiment) {
   Archive(checkpoint.parts.at("lab"))(experiment.lab);
   if (experiment.scenario.checkpoint.resumes) {
     Archive(checkpoint.parts.at("progress"))(experiment.scenario.protocol, experiment.began,
-                                             experiment.earlier_events, experiment.firing);
+                                             experiment.earlier_events, experiment.firing,
+                                             experiment.readings);
   } else {
     experiment.lab.forget_protocol();
     experiment.began = experiment.rig.now();

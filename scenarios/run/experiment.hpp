@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/firing.hpp"
+#include "scenarios/run/probes.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace ramulus {
@@ -26,6 +27,7 @@ struct Experiment {
   Time began = 0;
   std::uint64_t earlier_events = 0;
   std::vector<Firing> firing;  ///< By source.
+  ProbeReadings readings;
 };
 
 }  // namespace ramulus

@@ -11,7 +11,8 @@ const char* units_of(const Probe& probe) { return probe.quantity == Quantity::ga
 
 }  // namespace
 
-Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, RunWriter& file)
+Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, ProbeReadings& readings,
+               RunWriter* file)
     : culture_(culture), rig_(rig) {
   for (const Probe& probe : probes) {
     if (!probe.interval) {
@@ -19,20 +20,22 @@ Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& ri
         TreeBlock& block = culture.tree_block_of({probe.population, cell});
         for (const Node node : probe.nodes) block.watch(cell, node, *probe.quantity);
       }
-      watched_.push_back({&probe, {file, probe.name, units_of(probe)}});
+      watched_.push_back({&probe, &readings[probe.name], std::nullopt});
+      if (file != nullptr) watched_.back().events.emplace(*file, probe.name, units_of(probe));
       continue;
     }
     // A run from a checkpoint keeps to the same grid of times.
     const Time missed = (std::max<Time>(rig.now() - probe.start, 0) + *probe.interval - 1) / *probe.interval;
     const Time first = probe.start + missed * *probe.interval;
+    sampled_.push_back({&probe, &readings[probe.name], std::nullopt, first < probe.stop ? first : never});
+    if (file == nullptr) continue;
     std::vector<std::uint32_t> elements;
     for (const Node node : probe.nodes) {
       elements.push_back(probe.quantity ? culture.cable(probe.population).element_of(node) : 0);
     }
-    const Report report =
-        file.report(probe.name, {probe.cells.begin(), probe.cells.end()},
-                    std::vector(probe.cells.size(), elements), first, *probe.interval, units_of(probe));
-    sampled_.push_back({&probe, report, first < probe.stop ? first : never});
+    sampled_.back().report =
+        file->report(probe.name, {probe.cells.begin(), probe.cells.end()},
+                     std::vector(probe.cells.size(), elements), first, *probe.interval, units_of(probe));
   }
 }
 
@@ -65,7 +68,8 @@ void Probes::sample(Sampled& sampled) {
   } else {
     frame_[0] = static_cast<float>(rig_.patch().value().voltage_mv(sampled.next));
   }
-  sampled.report.push(frame_);
+  for (const float value : frame_) sampled.reading->add(value);
+  if (sampled.report) sampled.report->push(frame_);
   sampled.next += *probe.interval;
   if (sampled.next >= probe.stop) sampled.next = never;
 }
@@ -81,7 +85,7 @@ void Probes::record_changes() {
       std::ranges::inplace_merge(changes_, added, {}, &Change::time);
       noted.clear();
     }
-    for (auto& [probe, events] : watched_) {
+    for (auto& [probe, reading, events] : watched_) {
       if (probe->population != population) continue;
       for (const Change& change : changes_) {
         if (change.quantity != probe->quantity || change.time < probe->start || change.time >= probe->stop ||
@@ -89,8 +93,10 @@ void Probes::record_changes() {
             !std::ranges::binary_search(probe->cells, change.cell)) {
           continue;
         }
-        events.push(to_ms(change.time), change.cell, culture_.cable(population).element_of(change.node),
-                    change.value);
+        reading->add(change.value);
+        if (!events) continue;
+        events->push(to_ms(change.time), change.cell, culture_.cable(population).element_of(change.node),
+                     change.value);
       }
     }
   }

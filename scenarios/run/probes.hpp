@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/run_tables.hpp"
@@ -7,10 +10,24 @@
 
 namespace ramulus {
 
-/// Writes levels, gains and the patch trace, at intervals or at each change. It only reads.
+/// What a summary keeps of all the values that a probe took.
+struct ProbeReading {
+  std::uint64_t values = 0;
+  double lowest = infinity;
+  double peak = -infinity;
+  double last = 0;
+
+  void add(double value) { *this = {values + 1, std::min(lowest, value), std::max(peak, value), value}; }
+};
+
+using ProbeReadings = std::map<std::string, ProbeReading>;  // By the probe's name.
+
+/// Takes levels, gains and the patch trace, at intervals or at each change. It only reads.
 class Probes {
  public:
-  Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, RunWriter& file);
+  /// Adds to `readings` and, unless that is null, writes to `file`. All five must outlive it.
+  Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, ProbeReadings& readings,
+         RunWriter* file);
 
   /// The run must pause just after this time, so that a sample has all of its instant's events.
   [[nodiscard]] Time next_sample() const;
@@ -20,12 +37,14 @@ class Probes {
  private:
   struct Sampled {
     const Probe* probe;
-    Report report;
+    ProbeReading* reading;
+    std::optional<Report> report;
     Time next;
   };
   struct Watched {
     const Probe* probe;
-    run_tables::Events events;
+    ProbeReading* reading;
+    std::optional<run_tables::Events> events;
   };
 
   void sample(Sampled& sampled);

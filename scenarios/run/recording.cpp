@@ -4,22 +4,14 @@
 
 namespace ramulus {
 
-Recording::Recording(const Scenario& scenario, Culture& culture, const Rig& rig, RunWriter& file)
-    : scenario_(scenario),
-      culture_(culture),
-      rig_(rig),
-      file_(file),
-      probes_(scenario.recording.probes, culture, rig, file) {
+Recording::Recording(const Scenario& scenario, const Culture& culture, const Rig& rig, RunWriter& file)
+    : scenario_(scenario), culture_(culture), rig_(rig), file_(file) {
   if (scenario.recording.spikes) {
     for (const Population& population : scenario.network.populations)
       spikes_.push_back(file.spikes(population.name));
   }
   if (scenario.rig.array_records) detections_ = file.spikes("array");
   if (scenario.protocol.size() > 0) log_.emplace(scenario.recording, rig, file);
-}
-
-Time Recording::next_pause() const {
-  return std::min(probes_.next_sample(), log_ ? log_->next_sample() : never) + 1;
 }
 
 void Recording::record(const Observation& seen) {
@@ -32,7 +24,6 @@ void Recording::record(const Observation& seen) {
   }
   for (const Detection& detection : seen.detections)
     detections_->push(detection.time, detection.electrode, -1, -1);
-  probes_.record();
   if (log_) log_->record();
 }
 

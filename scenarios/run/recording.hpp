@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "scenarios/run/probes.hpp"
 #include "scenarios/run/protocol_log.hpp"
 
 namespace ramulus {
@@ -11,12 +10,10 @@ namespace ramulus {
 class Recording {
  public:
   /// All four must outlive it.
-  Recording(const Scenario& scenario, Culture& culture, const Rig& rig, RunWriter& file);
+  Recording(const Scenario& scenario, const Culture& culture, const Rig& rig, RunWriter& file);
 
   /// Null without a protocol.
   [[nodiscard]] ProtocolLog* log() { return log_ ? &*log_ : nullptr; }
-  /// The next window must not go past this time.
-  [[nodiscard]] Time next_pause() const;
   void record(const Observation& seen);
   /// Adds the state in which the run ended.
   void finish();
@@ -32,7 +29,6 @@ class Recording {
   RunWriter& file_;
   std::vector<SpikeColumns> spikes_;  // By population, if they are recorded.
   std::optional<SpikeColumns> detections_;
-  Probes probes_;
   std::optional<ProtocolLog> log_;
 };
 

@@ -59,8 +59,10 @@ class Run {
     const Time save_at = experiment_.began + scenario.checkpoint.save_at;
     if (save_at >= now()) save_at_ = std::min(save_at, never);
 
-    if (!options.output) return;
-    file_.emplace(*options.output, options.overwrite, scenario.provenance);
+    if (options.output) file_.emplace(*options.output, options.overwrite, scenario.provenance);
+    probes_.emplace(scenario.recording.probes, experiment_.culture, experiment_.rig, experiment_.readings,
+                    file_ ? &*file_ : nullptr);
+    if (!file_) return;
     recording_.emplace(scenario, experiment_.culture, experiment_.rig, *file_);
     if (log() == nullptr) return;
     experiment_.lab.write_to(*log());
@@ -115,11 +117,13 @@ class Run {
   }
 
   void advance() {
-    const Time until =
-        std::min({experiment_.lab.wakes_at(), save_at_, recording_ ? recording_->next_pause() : never});
+    const Time next_sample =
+        std::min(probes_->next_sample(), log() != nullptr ? log()->next_sample() : never);
+    const Time until = std::min({experiment_.lab.wakes_at(), save_at_, next_sample + 1});
     const Observation& seen = experiment_.rig.advance(until);
     for (const Spike& spike : seen.spikes) experiment_.firing[spike.source].add(spike.time);
     experiment_.lab.hear(seen.responses);
+    probes_->record();
     if (recording_) recording_->record(seen);
   }
 
@@ -134,6 +138,7 @@ class Run {
   const RunOptions& options_;
   Experiment experiment_;
   std::optional<RunWriter> file_;
+  std::optional<Probes> probes_;
   std::optional<Recording> recording_;
   Time save_at_ = never;
   bool saved_ = false;

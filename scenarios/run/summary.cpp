@@ -120,6 +120,21 @@ Json changed_segments(const Experiment& experiment, CellId patched) {
   return changed;
 }
 
+Json probe_readings(const Experiment& experiment) {
+  Json readings = Json::object();
+  for (const Probe& probe : experiment.scenario.recording.probes) {
+    const ProbeReading& reading = experiment.readings.at(probe.name);
+    const bool any = reading.values > 0;
+    const bool one_place = probe.cells.size() * probe.nodes.size() == 1;
+    readings[probe.name] = {{"quantity", probe.quantity == Quantity::gain ? "gain" : "level_mv"},
+                            {"values", reading.values},
+                            {"lowest", any ? Json(reading.lowest) : Json()},
+                            {"peak", any ? Json(reading.peak) : Json()},
+                            {"last", any && one_place ? Json(reading.last) : Json()}};
+  }
+  return readings;
+}
+
 }  // namespace
 
 Json summarise(const Experiment& experiment, bool finished) {
@@ -139,6 +154,7 @@ Json summarise(const Experiment& experiment, bool finished) {
     add_measurements(json, lab);
   }
   if (scenario.rig.patch) json["changed_segments"] = changed_segments(experiment, scenario.rig.patch->cell);
+  if (!scenario.recording.probes.empty()) json["probes"] = probe_readings(experiment);
   return json;
 }
 

@@ -40,6 +40,18 @@ Json segment_rows(const Morphology& morphology) {
   return rows;
 }
 
+int check_task(const Arguments& arguments, const Task& task) {
+  if (arguments.json) {
+    Json json = {{"valid", true}};
+    json.update(task.describe());
+    fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else {
+    fmt::print("{} is valid.\n", arguments.file);
+    print_fields(task.describe());
+  }
+  return 0;
+}
+
 }  // namespace
 
 int run_command(const Arguments& arguments) {
@@ -76,6 +88,7 @@ int check_command(const Arguments& arguments) {
     fmt::print("{}", scenario.provenance.scenario_toml);
     return 0;
   }
+  if (scenario.task) return check_task(arguments, *scenario.task);
   Json populations = Json::array();
   Json segments = Json::object();
   for (const Population& population : scenario.network.populations) {

@@ -74,7 +74,23 @@ void print_changed_segments(const Json& changed) {
 
 }  // namespace
 
+void print_fields(const Json& fields) {
+  for (const auto& [key, value] : fields.items()) {
+    if (value.is_primitive()) fmt::print("{:<22}{}\n", key, cell_text(value));
+  }
+  for (const auto& [key, value] : fields.items()) {
+    if (value.is_array()) print_table(key, value);
+  }
+}
+
 void print_summary(const Json& summary) {
+  if (summary.contains("kind")) {
+    Json fields = summary;
+    fields.erase("finished");
+    if (summary.at("finished") != true) fmt::print("UNFINISHED: stopped before the end.\n");
+    print_fields(fields);
+    return;
+  }
   fmt::print("{} {:g} s with seed {}: {} synapses, {} synaptic events.\n",
              summary.at("finished") == true ? "Simulated" : "UNFINISHED: stopped after",
              summary.at("duration_ms").get<double>() / 1000, cell_text(summary.at("seed")),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <set>
 
 #include "models/networks/reach.hpp"
@@ -17,10 +18,9 @@ namespace {
 constexpr Range seed_range{0, 9e18};
 
 void read_seeds(const Section& root, Scenario& scenario) {
-  const std::int64_t seed = root.integer("seed", 1, seed_range);
+  const auto seed = static_cast<std::int64_t>(scenario.provenance.seed);
   const Section section = root.section("seeds");
   section.mark_as_overlay();  // So that a resolved scenario still follows `seed`.
-  scenario.provenance.seed = seed;
   scenario.network.seeds.cell = section.integer("cell", seed, seed_range);
   scenario.network.seeds.placement = section.integer("placement", seed, seed_range);
   scenario.network.seeds.trial = section.integer("trial", seed, seed_range);
@@ -89,6 +89,25 @@ void warn_of_silence(Scenario& scenario) {
   }
 }
 
+void read_simulation(const Section& root, Scenario& scenario) {
+  read_seeds(root, scenario);
+  scenario.network.limits = read_limits(root.section("limits"));
+  scenario.checkpoint = read_checkpoint_plan(root.section("checkpoint"));
+  read_populations(root, scenario);
+  read_synapses(root, scenario);
+  const ElectrodeNames names = read_instruments(root, scenario);
+  read_course(root, names, scenario);
+  scenario.recording = read_recording(root, scenario);
+}
+
+struct Kind {
+  const char* name;
+  void (*read)(const Section& root, Scenario& scenario);
+};
+
+// The first is the default. The readers of the others set the scenario's task.
+constexpr std::array kinds = {Kind{"simulation", read_simulation}};
+
 }  // namespace
 
 Scenario read_scenario(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
@@ -99,14 +118,12 @@ Scenario read_scenario(const std::filesystem::path& path, const std::vector<std:
 Scenario read_scenario(ScenarioFile& file) {
   const Section root = file.root();
   Scenario scenario;
-  read_seeds(root, scenario);
-  scenario.network.limits = read_limits(root.section("limits"));
-  scenario.checkpoint = read_checkpoint_plan(root.section("checkpoint"));
-  read_populations(root, scenario);
-  read_synapses(root, scenario);
-  const ElectrodeNames names = read_instruments(root, scenario);
-  read_course(root, names, scenario);
-  scenario.recording = read_recording(root, scenario);
+  std::vector<std::string> names;
+  for (const Kind& kind : kinds) names.emplace_back(kind.name);
+  const Kind& kind = kinds[root.choice("kind", names, 0)];
+  scenario.kind = kind.name;
+  scenario.provenance.seed = root.integer("seed", 1, seed_range);
+  kind.read(root, scenario);
   file.finish();
 
   scenario.provenance.scenario_toml = file.resolved_toml();

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "analysis/run_writer.hpp"
 #include "models/electrodes/rig.hpp"
 #include "scenarios/protocol/step.hpp"
+#include "scenarios/task.hpp"
 
 namespace ramulus {
 
@@ -46,6 +48,14 @@ struct CheckpointPlan {
 
 /// A scenario that has been read and checked. Its protocol keeps its progress, so it runs once.
 struct Scenario {
+  std::string kind;
+  Provenance provenance;
+  std::vector<std::string> notes;  ///< What was left out of input files.
+  std::vector<std::string> warnings;
+
+  /// The work of any kind but a simulation, which the members below describe.
+  std::unique_ptr<const Task> task;
+
   Network network;
   std::vector<std::string> source_names;  ///< Of the recorded input.
   RigSetup rig;
@@ -54,9 +64,6 @@ struct Scenario {
   Time duration = 0;  ///< Of a run without a protocol.
   RecordingPlan recording;
   CheckpointPlan checkpoint;
-  Provenance provenance;
-  std::vector<std::string> notes;  ///< What was left out of input files.
-  std::vector<std::string> warnings;
 };
 
 /// An override is `dotted.key=value`. Throws an InputError for anything wrong, and writes nothing.

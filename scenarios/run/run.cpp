@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "scenarios/run/checkpoint.hpp"
 #include "scenarios/run/recording.hpp"
@@ -26,19 +27,45 @@ class Stopwatch {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+}
+
 void check_targets(const Scenario& scenario, const RunOptions& options) {
-  const auto same = [](const std::filesystem::path& a, const std::filesystem::path& b) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(a)) ==
-           std::filesystem::weakly_canonical(std::filesystem::absolute(b));
-  };
-  const CheckpointPlan& plan = scenario.checkpoint;
-  if (plan.save) StagedFile::check_target(*plan.save, options.overwrite);
-  if (!options.output) return;
-  StagedFile::check_target(*options.output, options.overwrite);
-  bool taken = plan.save && same(*plan.save, *options.output);
-  for (const InputFile& input : scenario.provenance.inputs) taken |= same(input.path, *options.output);
-  if (taken)
-    throw InputError({options.output->string()}, "the scenario itself uses this file; choose another output");
+  std::set<std::filesystem::path> taken;
+  for (const InputFile& input : scenario.provenance.inputs) taken.insert(resolved(input.path));
+  if (const auto& save = scenario.checkpoint.save) {  // It may replace the checkpoint that was loaded.
+    StagedFile::check_target(*save, options.overwrite);
+    taken.insert(resolved(*save));
+  }
+  std::vector<std::filesystem::path> outputs;
+  if (scenario.task) outputs = scenario.task->outputs();
+  if (options.output) outputs.push_back(*options.output);
+  for (const std::filesystem::path& output : outputs) {
+    StagedFile::check_target(output, options.overwrite);
+    if (!taken.insert(resolved(output)).second)
+      throw InputError({output.string()}, "the scenario itself uses this file; choose another output");
+  }
+}
+
+std::string text_of(const nlohmann::ordered_json& summary) {
+  return summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+RunResult run_task(const Scenario& scenario, const RunOptions& options) {
+  RunResult result;
+  Stopwatch clock;
+  std::optional<RunWriter> file;
+  if (options.output) file.emplace(*options.output, options.overwrite, scenario.provenance);
+  nlohmann::ordered_json summary = {
+      {"finished", false}, {"seed", scenario.provenance.seed}, {"kind", scenario.kind}};
+  result.build_seconds = clock.lap();
+  result.finished = scenario.task->run(options, file ? &*file : nullptr, summary);
+  result.run_seconds = clock.lap();
+  summary["finished"] = result.finished;
+  result.summary_json = text_of(summary);
+  if (file) file->finish(result.summary_json, result.finished);
+  return result;
 }
 
 // Drives an experiment from its start, or from a checkpoint, to its end.
@@ -86,8 +113,7 @@ class Run {
 
   std::string finish(bool finished) {
     if (scenario_.checkpoint.save && !saved_) save();
-    std::string summary =
-        summarise(experiment_, finished).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    std::string summary = text_of(summarise(experiment_, finished));
     if (recording_) {
       recording_->finish();
       file_->finish(summary, finished);
@@ -152,6 +178,7 @@ void check_checkpoint(const Scenario& scenario) {
 
 RunResult run_scenario(Scenario scenario, const RunOptions& options) {
   check_targets(scenario, options);
+  if (scenario.task) return run_task(scenario, options);
   std::optional<Checkpoint> checkpoint;
   if (scenario.checkpoint.load) checkpoint = read_matching_checkpoint(scenario.checkpoint);
 

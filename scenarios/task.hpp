@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+namespace ramulus {
+
+class RunWriter;
+struct RunOptions;
+
+/// The checked work of a scenario whose `kind` is not a simulation. To add a kind, derive from this and
+/// list its reader in scenario.cpp. The command prints a JSON object's plain values as lines, and its lists
+/// of objects as tables.
+class Task {
+ public:
+  Task() = default;
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+
+  /// What `ramulus check` reports.
+  [[nodiscard]] virtual nlohmann::ordered_json describe() const = 0;
+  /// The files that it writes apart from the run file. They are checked before it runs.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> outputs() const = 0;
+  /// Adds its results to `summary`, and to `file` unless that is null. False if `options.keep_going`
+  /// stopped it.
+  virtual bool run(const RunOptions& options, RunWriter* file, nlohmann::ordered_json& summary) const = 0;
+};
+
+}  // namespace ramulus

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -41,6 +42,10 @@ class EventQueue {
   }
   [[nodiscard]] const Event& top() const { return due_[first_]; }
   Event pop() { return due_[first_++]; }
+
+  /// For tight loops: the events that are already in order, from `top` on. A push invalidates them.
+  [[nodiscard]] std::span<const Event> due() const { return std::span(due_).subspan(first_); }
+  void drop(std::size_t count) { first_ += count; }
 
   /// A time that no event precedes; `never` if there is none. Sorts nothing.
   [[nodiscard]] Time earliest() const {

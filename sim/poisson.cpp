@@ -24,18 +24,23 @@ std::int64_t draw_page(const std::uint32_t* HWY_RESTRICT words, float mean_gap, 
                        std::uint32_t* HWY_RESTRICT slot) {
   const hn::ScalableTag<float> floats;
   const hn::RebindToSigned<decltype(floats)> integers;
-  const hn::RebindToUnsigned<decltype(floats)> naturals;
+  // Short loops, since the processor overlaps the rounds of a short one better.
+  HWY_ALIGN std::array<float, events_per_page> logs;
+  for (std::size_t i = 0; i < events_per_page; ++i) {
+    logs[i] = static_cast<float>(static_cast<std::int32_t>(words[i] >> 1)) * 0x1p-31F + 0x1p-32F;
+  }
+  for (std::size_t i = 0; i < events_per_page; i += hn::Lanes(floats)) {
+    hn::Store(hn::Log(floats, hn::Load(floats, &logs[i])), floats, &logs[i]);
+  }
   HWY_ALIGN std::array<std::int32_t, events_per_page> gaps;
   for (std::size_t i = 0; i < events_per_page; i += hn::Lanes(floats)) {
-    const auto bits = hn::BitCast(integers, hn::ShiftRight<1>(hn::LoadU(naturals, words + i)));
-    const auto uniform =
-        hn::MulAdd(hn::ConvertTo(floats, bits), hn::Set(floats, 0x1p-31F), hn::Set(floats, 0x1p-32F));
-    const auto gap = hn::Mul(hn::Log(floats, uniform), hn::Set(floats, -mean_gap));
-    hn::Store(hn::NearestInt(hn::Min(gap, hn::Set(floats, 1 << span_bits))), integers, gaps.data() + i);
+    const auto gap = hn::Mul(hn::Load(floats, &logs[i]), hn::Set(floats, -mean_gap));
+    hn::Store(hn::NearestInt(hn::Min(gap, hn::Set(floats, 1 << span_bits))), integers, &gaps[i]);
   }
   for (std::size_t i = 0; i < events_per_page; ++i) {
     slot[i] = (std::uint64_t{words[events_per_page + i]} * slots) >> 32;
   }
+#pragma GCC unroll 8
   for (std::size_t i = 0; i < events_per_page; ++i) {
     position += gaps[i];
     time[i] = start + (position >> parts_per_tick_bits);

@@ -1,6 +1,6 @@
 #include "sim/random.hpp"
 
-#include <Random123/philox.h>
+#include <Random123/threefry.h>
 
 #include <cmath>
 #include <numbers>
@@ -14,12 +14,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace ramulus::HWY_NAMESPACE {
 
-HWY_INLINE philox4x32_ctr_t philox(std::uint64_t key, std::uint64_t subject, std::uint32_t occasion_low,
-                                   std::uint32_t occasion_high) {
+HWY_INLINE threefry4x32_ctr_t scramble(std::uint64_t key, std::uint64_t subject, std::uint32_t occasion_low,
+                                       std::uint32_t occasion_high) {
   const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-  // Seven rounds pass BigCrush (Salmon et al. 2011).
-  return philox4x32_R(7, {{occasion_low, occasion_high, low(subject), low(subject >> 32)}},
-                      {{low(key), low(key >> 32)}});
+  // Twelve rounds pass BigCrush (Salmon et al. 2011). Unlike Philox, Threefry vectorises as it stands.
+  return threefry4x32_R(12, {{occasion_low, occasion_high, low(subject), low(subject >> 32)}},
+                        {{low(key), low(key >> 32), 0, 0}});
 }
 
 // The counters are independent, so the compiler runs one in each vector lane.
@@ -28,8 +28,8 @@ void fill_page(std::uint32_t* HWY_RESTRICT page, std::uint64_t key, std::uint64_
   constexpr std::uint32_t counters = std::tuple_size_v<Random::Page> / 4;
   const std::uint64_t first = page_number * counters;
   for (std::uint32_t i = 0; i < counters; ++i) {
-    const auto words =
-        philox(key, subject, static_cast<std::uint32_t>(first) + i, static_cast<std::uint32_t>(first >> 32));
+    const auto words = scramble(key, subject, static_cast<std::uint32_t>(first) + i,
+                                static_cast<std::uint32_t>(first >> 32));
     for (std::size_t word = 0; word < 4; ++word) page[word * counters + i] = words.v[word];
   }
 }
@@ -42,8 +42,8 @@ namespace ramulus {
 namespace {
 
 std::array<std::uint64_t, 2> draw(std::uint64_t key, std::uint64_t subject, std::uint64_t occasion) {
-  const auto words = HWY_STATIC_DISPATCH(philox)(key, subject, static_cast<std::uint32_t>(occasion),
-                                                 static_cast<std::uint32_t>(occasion >> 32));
+  const auto words = HWY_STATIC_DISPATCH(scramble)(key, subject, static_cast<std::uint32_t>(occasion),
+                                                   static_cast<std::uint32_t>(occasion >> 32));
   return {std::uint64_t{words.v[0]} << 32 | words.v[1], std::uint64_t{words.v[2]} << 32 | words.v[3]};
 }
 

@@ -7,7 +7,7 @@
 namespace ramulus {
 
 std::uint32_t drive_group_size(const Population& population) {
-  constexpr std::uint32_t usual_size = 2048;
+  constexpr std::uint32_t usual_size = 4096;
   constexpr std::uint32_t most_groups = 64;
   const std::uint32_t groups = std::min((population.size + usual_size - 1) / usual_size, most_groups);
   return (population.size + groups - 1) / groups;

@@ -7,6 +7,36 @@ namespace ramulus {
 namespace {
 
 constexpr Time taus_per_epoch = 200;  // The scale would overflow at 709.
+constexpr std::size_t prefetch_distance = 3;
+
+// The two hot loops call nothing and are not inlined, so that all they need stays in registers.
+
+// Stops at the first target that the pulse takes to the alert, or at `last`.
+[[gnu::noinline]] const std::uint16_t* add_until_alert(double* levels, const std::uint16_t* target,
+                                                       const std::uint16_t* last, double scaled_mv,
+                                                       double alert) {
+  for (; last - target >= 4; target += 4) {
+    for (int i = 0; i < 4; ++i) {
+      if ((levels[target[i]] += scaled_mv) >= alert) [[unlikely]]
+        return target + i;
+    }
+  }
+  while (target != last && (levels[*target] += scaled_mv) < alert) ++target;
+  return target;
+}
+
+// Delivers the pulses from `next` on, up to one that takes its target to the alert or to the last before
+// `stop`. Gives the index after it.
+[[gnu::noinline]] std::size_t drive_until_alert(double* levels, const std::uint16_t* targets,
+                                                const Time* times, const std::uint32_t* slots,
+                                                std::size_t next, Time stop, double alert,
+                                                const SliceGrowth& growth, auto weight) {
+  double level = 0;
+  do {
+    level = levels[targets[slots[next]]] += weight(slots[next]) * growth(times[next]);
+  } while (times[++next] < stop && level < alert);
+  return next;
+}
 
 }  // namespace
 
@@ -106,85 +136,102 @@ void PointBlock::enter_slice(Time slice) {
 
 void PointBlock::run(Time until, std::vector<Spike>& spikes) {
   while (true) {
-    const Time now = deliver_drive(bundles_.next(timers_.next(until)));
-    if (now == until) return;
-    const double growth = growth_(now);
-    while (timers_.next(now + 1) == now) handle(timers_.pop(), growth);
-    while (deliver_drive(now + 1) == now) continue;
-    while (bundles_.next(now + 1) == now) deliver(bundles_.pop(), growth);
-    if (!candidates_.empty()) settle(now, growth, spikes);
-  }
-}
-
-// Delivers Poisson pulses before `until`. Stops at one that makes a candidate, and gives its time.
-inline Time PointBlock::deliver_drive(Time until) {
-  while (afferents_.poisson.next(until) < until) {
-    const Time end = std::min(until, afferents_.poisson.drawn_until());
-    Time reached = end;
-    if (blocked_) {
-      afferents_.poisson.pop();
-    } else if (drive_weights_mv_.size() == 1) {
-      reached = deliver_drawn_drive(end, [scaled = drive_weights_mv_[0] * scale_](auto) { return scaled; });
-    } else {
-      reached =
-          deliver_drawn_drive(end, [&](std::uint32_t slot) { return drive_weights_mv_[slot] * scale_; });
+    const Time next_timer = timers_.next(until);
+    deliver_before(next_timer);
+    if (candidates_.empty()) {
+      if (next_timer == until) return;
+      while (timers_.next(next_timer + 1) == next_timer) handle(timers_.pop(), growth_(next_timer));
+      if (candidates_.empty()) continue;
+      deliver_before(next_timer + 1);
     }
-    if (reached < end) return reached;
+    settle(candidate_time_, growth_(candidate_time_), spikes);
   }
-  return until;
 }
 
-inline Time PointBlock::deliver_drawn_drive(Time until, const auto& weight_of) {
-  // Copies, since a store to a level could otherwise have changed any of them.
+// Stops early once the instant of a candidate is complete.
+void PointBlock::deliver_before(Time until) {
+  while (true) {
+    if (!candidates_.empty()) until = candidate_time_ + 1;
+    if (std::min(bundles_.next(until), afferents_.poisson.next(until)) == until) return;
+    // Up to here, both streams have all their events at hand.
+    Time end = std::min(until, afferents_.poisson.drawn_until());
+    if (!bundles_.due().empty()) end = std::min(end, bundles_.due().back().time + 1);
+    if (blocked_) {
+      while (bundles_.next(end) < end) bundles_.pop();
+      while (afferents_.poisson.next(end) < end) afferents_.poisson.pop();
+    } else if (drive_weights_mv_.size() == 1) {
+      deliver_at_hand(end, [scaled = drive_weights_mv_[0] * scale_](auto /*slot*/) { return scaled; });
+    } else {
+      deliver_at_hand(end, [&](std::uint32_t slot) { return drive_weights_mv_[slot] * scale_; });
+    }
+  }
+}
+
+// Merges the Poisson pulses with the bundles. At one instant the former go first.
+void PointBlock::deliver_at_hand(Time end, const auto& drive_weight) {
   const Time* times = afferents_.poisson.times();
   const std::uint32_t* slots = afferents_.poisson.slots();
-  const std::uint16_t* targets = drive_targets_.data();
-  double* levels = levels_.data();
-  const double threshold = threshold_;
-  const double slice_alert = slice_alert_;
-
+  const std::span<const Bundle> bundles = bundles_.due();
+  std::size_t pulses = 0;
   std::size_t done = 0;
-  while (times[done] < until) {
-    const double growth = growth_(times[done]);
-    const std::uint16_t target = targets[slots[done]];
-    levels[target] += weight_of(slots[done]) * growth;
-    ++done;
-    if (levels[target] >= std::min(threshold * growth, slice_alert)) [[unlikely]] {
-      candidates_.push_back(target);
-      until = times[done - 1];
-      break;
+  // The alert never falls within a slice, so that of an earlier time is safe for a first test.
+  double alert = alert_at(growth_(std::min(times[0], bundles.empty() ? never : bundles[0].time)));
+  while (true) {
+    const Time time = done < bundles.size() ? bundles[done].time : never;
+    const Time stop = std::min(time + 1, end);
+    if (times[pulses] < stop) {
+      pulses = drive_until_alert(levels_.data(), drive_targets_.data(), times, slots, pulses, stop, alert,
+                                 growth_, drive_weight);
+      if (const std::uint16_t target = drive_targets_[slots[pulses - 1]]; levels_[target] >= alert)
+          [[unlikely]] {
+        alert = alert_at(growth_(times[pulses - 1]));
+        if (levels_[target] >= alert) end = nominate(target, times[pulses - 1]);
+        continue;
+      }
+    }
+    if (time >= end) break;
+
+    prefetch(bundles[std::min(done + prefetch_distance, bundles.size() - 1)]);
+    const Bundle& bundle = bundles[done++];
+    const SynapseTable& table = afferents_.tables[bundle.table];
+    const double growth = growth_(time);
+    alert = alert_at(growth);
+    synaptic_events_ += bundle.count;
+    const std::uint16_t* target = table.targets.data() + bundle.begin;
+    const std::uint16_t* last = target + bundle.count;
+    if (table.has_one_weight()) {
+      const double scaled_mv = table.weight_mv * (scale_ * growth);
+      while ((target = add_until_alert(levels_.data(), target, last, scaled_mv, alert)) != last) {
+        end = nominate(*target++, time);
+      }
+      continue;
+    }
+    for (std::size_t synapse = bundle.begin; target != last; ++target, ++synapse) {
+      if ((levels_[*target] += table.weight_of(synapse) * (scale_ * growth)) >= alert)
+        end = nominate(*target, time);
     }
   }
-  afferents_.poisson.pop(done);
-  synaptic_events_ += done;
-  return until;
+  afferents_.poisson.pop(pulses);
+  bundles_.drop(done);
+  synaptic_events_ += pulses;
 }
 
-inline void PointBlock::deliver(const Bundle& bundle, double growth) {
-  if (blocked_) return;
-  synaptic_events_ += bundle.count;
+// Rows lie all over memory, and waiting for one would take longer than delivering it.
+// Unless it is inlined, GCC finds that the function has no effect, and drops it.
+inline void PointBlock::prefetch(const Bundle& bundle) const {
+  constexpr std::size_t targets_per_line = 32;
   const SynapseTable& table = afferents_.tables[bundle.table];
-  const double scale = scale_ * growth;
-  const double alert = alert_at(growth);
-  if (!table.has_one_weight()) {
-    for (std::uint32_t synapse = bundle.begin; synapse < bundle.begin + bundle.count; ++synapse) {
-      add(table.targets[synapse], table.weight_of(synapse) * scale, alert);
-    }
-    return;
-  }
-  const std::span targets(table.targets.data() + bundle.begin, bundle.count);
-  const double scaled_mv = table.weight_mv * scale;
-  double* levels = levels_.data();
-#pragma GCC unroll 4
-  for (const std::uint16_t target : targets) {
-    if ((levels[target] += scaled_mv) >= alert) [[unlikely]]
-      candidates_.push_back(target);
-  }
+  for (std::size_t i = 0; i < bundle.count; i += targets_per_line)
+    __builtin_prefetch(&table.targets[bundle.begin + i]);
+  __builtin_prefetch(&table.targets[bundle.begin + bundle.count - 1]);
+  if (!table.weight_factors.empty()) __builtin_prefetch(&table.weight_factors[bundle.begin]);
 }
 
-inline void PointBlock::add(std::uint16_t target, double scaled_mv, double alert) {
-  if ((levels_[target] += scaled_mv) >= alert) [[unlikely]]
-    candidates_.push_back(target);
+// Gives the end of the instant.
+Time PointBlock::nominate(std::uint16_t target, Time time) {
+  candidates_.push_back(target);
+  candidate_time_ = time;
+  return time + 1;
 }
 
 void PointBlock::handle(const Timer& timer, double growth) {
@@ -199,10 +246,9 @@ void PointBlock::handle(const Timer& timer, double growth) {
       break;
     }
     case Timer::Kind::stimulus:
-      add(timer.target, timer.mv * scale_ * growth, alert_at(growth));
-      break;
-    case Timer::Kind::crossing:  // Pulses may have put it off since.
-      add(timer.target, 0, alert_at(growth));
+    case Timer::Kind::crossing:  // It adds nothing. Pulses may have put it off since.
+      levels_[timer.target] += timer.mv * scale_ * growth;
+      nominate(timer.target, timer.time);
       break;
   }
 }

@@ -57,18 +57,20 @@ class PointBlock final : public CellBlock {
   void carry_to(Time slice, std::span<double> stored) const;
   void enter_slice(Time slice);
   void run(Time until, std::vector<Spike>& spikes);
-  Time deliver_drive(Time until);
-  Time deliver_drawn_drive(Time until, const auto& weight_of);
-  void deliver(const Bundle& bundle, double growth);
+  void deliver_before(Time until);
+  void deliver_at_hand(Time end, const auto& drive_weight);
+  [[gnu::always_inline]] void prefetch(const Bundle& bundle) const;
+  Time nominate(std::uint16_t target, Time time);
   void handle(const Timer& timer, double growth);
-  void add(std::uint16_t target, double scaled_mv, double alert);
   void settle(Time now, double growth, std::vector<Spike>& spikes);
   void fire(std::uint16_t target, Time now, double growth, std::vector<Spike>& spikes);
   void predict_crossing(std::uint16_t target, Time earliest);
 
   /// The stored value from which a terminal must be looked at, when levels have grown by `growth` in this
   /// slice.
-  [[nodiscard]] double alert_at(double growth) const { return std::min(threshold_ * growth, slice_alert_); }
+  [[nodiscard]] double alert_at(double growth) const {
+    return threshold_ * (threshold_ > 0 ? growth : growth_(SliceGrowth::slice - 1));
+  }
   [[nodiscard]] Time epoch_start(Time slice) const {
     return slice / slices_per_epoch_ * slices_per_epoch_ * SliceGrowth::slice;
   }
@@ -90,6 +92,7 @@ class PointBlock final : public CellBlock {
   EventQueue<Bundle> bundles_;
   EventQueue<Timer> timers_;
   std::vector<std::uint16_t> candidates_;  // To be tested once all of this instant's pulses are in.
+  Time candidate_time_ = 0;
 };
 
 }  // namespace ramulus

@@ -66,9 +66,11 @@ TEST_CASE("Poisson events have their rate, intervals and slots, from very low ra
 
     std::vector<double> counts(tried.slots);
     for (const auto& [time, slot] : events) ++counts.at(slot);
+    const double share = static_cast<double>(events.size()) / tried.slots;
+    const double freedom = tried.slots - 1;
     double chi_squared = 0;
-    for (const double count : counts) chi_squared += (count - each) * (count - each) / each;
-    CHECK(std::abs(chi_squared - tried.slots) < 4 * std::sqrt(2.0 * tried.slots));
+    for (const double count : counts) chi_squared += (count - share) * (count - share) / share;
+    CHECK(std::abs(chi_squared - freedom) <= 4 * std::sqrt(2 * freedom));
   }
 }
 

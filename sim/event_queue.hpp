@@ -25,13 +25,16 @@ class EventQueue {
   explicit EventQueue(Time horizon)
       : bucket_bits_(std::bit_width(static_cast<std::uint64_t>(horizon) / (ring_size - 1))) {}
 
-  void push(const Event& event) {
+  // The common cases are inlined and never take the event's address, so it goes from registers to its slot.
+  [[gnu::always_inline]] void push(Event event) {
     const Time bucket = event.time >> bucket_bits_;
     if (static_cast<std::uint64_t>(bucket - open_ - 1) < ring_size) [[likely]] {
-      ring_[bucket & (ring_size - 1)].push_back(event);
+      ring_[bucket & (ring_size - 1)].emplace_back() = event;
       occupied_ |= std::uint64_t{1} << (bucket & (ring_size - 1));
+    } else if (bucket <= open_ && first_ > 0 && (first_ == due_.size() || event.time < due_[first_].time)) {
+      due_[--first_] = event;
     } else {
-      push_outside_ring(event);
+      push_slowly(Event(event));
     }
   }
 
@@ -86,7 +89,7 @@ class EventQueue {
     return open_ + 1 + std::countr_zero(std::rotr(occupied_, static_cast<int>((open_ + 1) % ring_size)));
   }
 
-  void push_outside_ring(const Event& event) {
+  void push_slowly(const Event& event) {
     if (event.time >> bucket_bits_ > open_) {
       far_.push_back(event);
       std::ranges::push_heap(far_, later);
@@ -94,8 +97,7 @@ class EventQueue {
     }
     // Make room from the nearer end: the slots of popped events are free.
     const auto first = due_.begin() + first_;
-    const auto place =
-        first == due_.end() || event < *first ? first : std::upper_bound(first, due_.end(), event);
+    const auto place = std::upper_bound(first, due_.end(), event);
     if (first_ > 0 && place - first <= due_.end() - place) {
       *std::move(first, place, first - 1) = event;
       --first_;

@@ -44,7 +44,6 @@ using Amplifier = std::variant<LinearAmplifier, QuadraticAmplifier, SigmoidAmpli
 
 /// How much the output rises when the level goes from `before` to `before + rise`.
 inline double amplify(const Amplifier& amplifier, double before, double rise) {
-  if (std::holds_alternative<LinearAmplifier>(amplifier)) return rise;
   return std::visit([&](const auto& curve) { return curve(before + rise) - curve(before); }, amplifier);
 }
 

@@ -8,12 +8,22 @@ namespace ramulus {
 Cable::Cable(const CellType& type)
     : type_(type),
       terminals_(static_cast<Node>(type.terminals())),
-      onward_(terminals_ + type.segments.size()),
-      last_descendant_(onward_.size()) {
+      nodes_(terminals_ + type.segments.size()),
+      last_descendant_(nodes_) {
+  const auto add_stages = [&](std::size_t count, Time tau, double threshold_mv, const Amplifier* amplifier) {
+    const Leak& leak = leaks_.try_emplace(tau, tau).first->second;
+    stages_.insert(stages_.end(), count, {{}, &leak, threshold_mv - tolerance_mv, amplifier});
+  };
+  add_stages(terminals_, type.soma.tau, type.soma.threshold_mv, nullptr);
+  for (const SegmentParameters& segment : type.segments) {
+    const bool linear = std::holds_alternative<LinearAmplifier>(segment.amplifier);
+    add_stages(1, segment.tau, segment.threshold_mv, linear ? nullptr : &segment.amplifier);
+  }
+
   std::iota(last_descendant_.begin(), last_descendant_.end(), Node{0});
   for (auto id = static_cast<int>(type.segments.size()); id-- > 0;) {
     const Segment& segment = type.morphology->segments[id];
-    Passage& onward = onward_[node_of(id)];
+    Passage& onward = stages_[node_of(id)].onward;
     if (segment.parent == no_parent) {
       onward.node = type.soma.kind == Soma::Kind::summing ? 0 : segment.tree;
     } else {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "models/dendrites/cell_type.hpp"
+#include "sim/exponentials.hpp"
 
 namespace ramulus {
 
@@ -19,14 +21,24 @@ struct Passage {
   double transfer = 1;
 };
 
+/// What every pulse needs to know of its node, in one cache line.
+struct Stage {
+  Passage onward;  ///< Where a segment's output goes.
+  const Leak* leak = nullptr;
+  double threshold_mv = 0;               ///< Less the tolerance.
+  const Amplifier* amplifier = nullptr;  ///< Null if it is linear.
+};
+
 /// The routes through a cell type's trees.
 class Cable {
  public:
   /// The type must outlive the cable.
   explicit Cable(const CellType& type);
+  Cable(const Cable&) = delete;
+  Cable& operator=(const Cable&) = delete;
 
   [[nodiscard]] const CellType& type() const { return type_; }
-  [[nodiscard]] std::size_t nodes() const { return onward_.size(); }
+  [[nodiscard]] std::size_t nodes() const { return nodes_; }
   [[nodiscard]] Node terminals() const { return terminals_; }
   [[nodiscard]] Node node_of(int segment) const { return static_cast<Node>(terminals_ + segment); }
   /// -1 for a terminal.
@@ -35,8 +47,7 @@ class Cable {
   [[nodiscard]] std::uint32_t element_of(Node node) const { return (node + nodes() - terminals_) % nodes(); }
 
   [[nodiscard]] Passage from(Place place) const;
-  /// Where a segment's output goes.
-  [[nodiscard]] const Passage& onward(Node node) const { return onward_[node]; }
+  [[nodiscard]] const Stage& stage(Node node) const { return stages_[node]; }
   /// Whether a pulse from `origin` passes the segment at `node`.
   [[nodiscard]] bool on_route(Node node, Node origin) const {
     return node <= origin && origin <= last_descendant_[node];
@@ -47,7 +58,9 @@ class Cable {
  private:
   const CellType& type_;
   Node terminals_;
-  std::vector<Passage> onward_;
+  std::size_t nodes_;
+  std::map<Time, Leak> leaks_;  // By time constant.
+  std::vector<Stage> stages_;
   std::vector<Node> last_descendant_;
 };
 

@@ -4,13 +4,13 @@
 
 namespace ramulus {
 
-/// What every pulse that passes a segment or terminal reads.
-struct NodeState {
+/// What every pulse that passes a segment or terminal reads. Two fill a cache line.
+struct alignas(32) NodeState {
   double level_mv = 0;
-  Time updated = 0;  ///< When the level held. A terminal that fired holds it until then.
+  Time updated = 0;  ///< When the level held. After a spike, the end of the refractory period.
   double gain = 1;
-  Time free_at = 0;    ///< The end of the refractory period.
-  Time departure = 0;  ///< When the last spike left, or will leave.
+  /// Until then a segment's output waits behind its last spike, and a terminal takes no pulses.
+  Time closed_until = 0;
 };
 
 }  // namespace ramulus

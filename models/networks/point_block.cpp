@@ -45,9 +45,9 @@ PointBlock::PointBlock(const Network& network, const Cable& cable, CellRange cel
       growth_(soma_.tau),
       steady_mv_(soma_.level_under(soma_.current_pa)),
       rests_above_threshold_(steady_mv_ > soma_.threshold_mv),
-      slices_per_epoch_(std::max<Time>(taus_per_epoch * soma_.tau / SliceGrowth::slice, 1)),
+      slices_per_epoch_(std::max<Time>(taus_per_epoch * soma_.tau / slice_length, 1)),
       held_(cells.count * cable.nodes()),
-      bundles_(afferents_.longest_delay() + 2 * SliceGrowth::slice),
+      bundles_(afferents_.longest_delay() + 2 * slice_length),
       timers_(std::max(soma_.refractory, 30 * millisecond)) {
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
     for (Node terminal = 0; terminal < cable.terminals(); ++terminal) {
@@ -68,7 +68,7 @@ PointBlock::PointBlock(const Network& network, const Cable& cable, CellRange cel
 }
 
 Time PointBlock::next_time() const {
-  const Time next_scan = rests_above_threshold_ ? (slice_ + 1) * SliceGrowth::slice : never;
+  const Time next_scan = rests_above_threshold_ ? (slice_ + 1) * slice_length : never;
   return std::min({bundles_.earliest(), timers_.earliest(), afferents_.earliest(), next_scan});
 }
 
@@ -101,8 +101,8 @@ void PointBlock::stimulate(Time time, std::uint32_t cell, Node node, Contact /*c
 
 void PointBlock::advance(Time until, std::vector<Spike>& spikes) {
   for (now_ = std::max(now_, next_time()); now_ < until; now_ = std::max(now_, next_time())) {
-    if (const Time slice = now_ >> SliceGrowth::slice_bits; slice != slice_) enter_slice(slice);
-    const Time end = std::min(until, (slice_ + 1) * SliceGrowth::slice);
+    if (const Time slice = now_ >> SliceGrowth::bits; slice != slice_) enter_slice(slice);
+    const Time end = std::min(until, (slice_ + 1) * slice_length);
     afferents_.play_trains(end, [this](auto... row) { send(row...); });
     run(end, spikes);
     now_ = end;
@@ -114,7 +114,7 @@ void PointBlock::advance(Time until, std::vector<Spike>& spikes) {
 void PointBlock::carry_to(Time slice, std::span<double> stored) const {
   const Time epochs = std::min<Time>(slice / slices_per_epoch_ - slice_ / slices_per_epoch_, 16);
   for (Time epoch = 0; epoch < epochs; ++epoch) {
-    const double left = decay(slices_per_epoch_ * SliceGrowth::slice, soma_.tau);
+    const double left = decay(slices_per_epoch_ * slice_length, soma_.tau);
     for (double& level : stored) level *= left;
   }
 }
@@ -123,11 +123,11 @@ void PointBlock::enter_slice(Time slice) {
   carry_to(slice, levels_);
   carry_to(slice, held_);
   slice_ = slice;
-  const Time start = slice * SliceGrowth::slice;
+  const Time start = slice * slice_length;
   scale_ = decay(epoch_start(slice) - start, soma_.tau);
   threshold_ = (soma_.threshold_mv - tolerance_mv - steady_mv_) * scale_;
   if (!rests_above_threshold_) return;
-  slice_alert_ = threshold_ * growth_(SliceGrowth::slice - 1);
+  slice_alert_ = threshold_ * growth_(slice_length - 1);
   for (std::size_t target = 0; target < levels_.size(); ++target) {
     if (levels_[target] >= slice_alert_) [[unlikely]]
       predict_crossing(target, start);
@@ -299,7 +299,7 @@ void PointBlock::predict_crossing(std::uint16_t target, Time earliest) {
   // A stored level is the offset that the terminal would have had at the start of the epoch.
   const Time time =
       std::max(earliest, epoch_start(slice_) + soma_.time_to_threshold(levels_[target], steady_mv_));
-  if (time >> SliceGrowth::slice_bits == slice_) timers_.push({time, Timer::Kind::crossing, target});
+  if (time >> SliceGrowth::bits == slice_) timers_.push({time, Timer::Kind::crossing, target});
 }
 
 double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
@@ -307,7 +307,7 @@ double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
   double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
   if (stored == -infinity) return soma_.reset_mv;
   // The block's own epoch depends on its other cells, and must not show in the rounding.
-  const Time slice = time >> SliceGrowth::slice_bits;
+  const Time slice = time >> SliceGrowth::bits;
   carry_to(slice, {&stored, 1});
   return steady_mv_ + stored * decay(time - epoch_start(slice), soma_.tau);
 }

@@ -6,9 +6,13 @@
 
 #include "models/networks/cell_block.hpp"
 #include "sim/event_queue.hpp"
-#include "sim/slice_growth.hpp"
+#include "sim/exponentials.hpp"
 
 namespace ramulus {
+
+/// How much stored levels have grown since the start of a slice of time, which is about a millisecond.
+using SliceGrowth = ExpTable<2, 10>;
+inline constexpr Time slice_length = Time{1} << SliceGrowth::bits;
 
 /// Cells that are terminals alone (`CellType::is_point`).
 ///
@@ -69,10 +73,10 @@ class PointBlock final : public CellBlock {
   /// The stored value from which a terminal must be looked at, when levels have grown by `growth` in this
   /// slice.
   [[nodiscard]] double alert_at(double growth) const {
-    return threshold_ * (threshold_ > 0 ? growth : growth_(SliceGrowth::slice - 1));
+    return threshold_ * (threshold_ > 0 ? growth : growth_(slice_length - 1));
   }
   [[nodiscard]] Time epoch_start(Time slice) const {
-    return slice / slices_per_epoch_ * slices_per_epoch_ * SliceGrowth::slice;
+    return slice / slices_per_epoch_ * slices_per_epoch_ * slice_length;
   }
 
   const SliceGrowth growth_;

@@ -11,11 +11,13 @@ namespace {
 
 // Inputs are queued this far ahead: far enough to batch, near enough to keep the queue small.
 constexpr Time feeding_span = millisecond;
+constexpr std::size_t prefetch_distance = 6;
 
 }  // namespace
 
 TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells)
     : CellBlock(network, cable, cells),
+      can_cross_unaided_(cable.type().pipette || soma_.current_pa != 0 || soma_.threshold_mv < 0),
       nodes_(cells.count * cable.nodes()),
       fatigue_(nodes_.size()),
       pipette_mv_(cells.count),
@@ -78,6 +80,11 @@ void TreeBlock::advance(Time until, std::vector<Spike>& spikes) {
 
 void TreeBlock::run(Time until, std::vector<Spike>& spikes) {
   while (pulses_.next(until) < until) {
+    if (const auto due = pulses_.due(); due.size() > prefetch_distance) {
+      const Pulse& coming = due[prefetch_distance];
+      __builtin_prefetch(&nodes_[index(coming.cell, coming.node)]);
+      __builtin_prefetch(&nodes_[index(coming.cell, cable_.stage(coming.node).onward.node)]);
+    }
     const Pulse pulse = pulses_.pop();
     if (pulse.node >= cable_.terminals()) {
       pass_segment(pulse);
@@ -98,39 +105,45 @@ inline TreeBlock::Sum TreeBlock::sum_at_segment(const Pulse& first, bool refract
 inline void TreeBlock::pass_segment(const Pulse& first) {
   const Time now = first.time;
   NodeState& state = nodes_[index(first.cell, first.node)];
-  const bool refractory = now < state.free_at;
+  const bool refractory = now < state.updated;
   const Sum sum = sum_at_segment(first, refractory);
   if (sum.empty()) return;
 
+  const Stage& stage = cable_.stage(first.node);
   double out_mv = state.gain * sum.mv;
   auto kind = Pulse::Kind::graded;
   if (!refractory) {
-    const SegmentParameters& segment = cable_.type().segments[first.node - cable_.terminals()];
-    const double before = state.level_mv * decay(now - state.updated, segment.tau);
+    const double before = state.level_mv * (*stage.leak)(now - state.updated);
     const double after = before + out_mv;
-    if (!std::isfinite(after)) report_divergence(first);
     state.updated = now;
-    if (after < segment.threshold_mv - tolerance_mv) [[likely]] {
+    if (after < stage.threshold_mv) [[likely]] {
       state.level_mv = after;
-      out_mv = amplify(segment.amplifier, before, out_mv);
-      if (!std::isfinite(out_mv)) report_divergence(first);
-    } else if (sum.has_spike || initiates(first, segment.tiring)) {
-      const Time held = sum.has_spike ? 0 : fatigue_[index(first.cell, first.node)].fire(segment.tiring, now);
-      state.level_mv = 0;
-      state.free_at = now + segment.refractory;
-      state.departure = std::max(state.departure, now + held);
-      out_mv = segment.spike_mv;
+      if (stage.amplifier != nullptr) out_mv = amplify(*stage.amplifier, before, out_mv);
+    } else if (cross(first, sum.has_spike)) {
+      out_mv = cable_.type().segments[cable_.segment_of(first.node)].spike_mv;
       kind = Pulse::Kind::spike;
     } else {
       state.level_mv = before;
       out_mv = 0;
     }
+    if (!std::isfinite(after + out_mv)) report_divergence(first);
     note(now, first.cell, first.node, Quantity::level, state.level_mv);
   }
   if (out_mv == 0) return;
-  const Passage& onward = cable_.onward(first.node);
-  pulses_.push({std::max(now, state.departure) + onward.delay, first.cell, onward.node, sum.origin, kind,
-                sum.contact, out_mv * onward.transfer});
+  pulses_.push({std::max(now, state.closed_until) + stage.onward.delay, first.cell, stage.onward.node,
+                sum.origin, kind, sum.contact, out_mv * stage.onward.transfer});
+}
+
+// A segment has reached its threshold. Fires it, unless it fails.
+bool TreeBlock::cross(const Pulse& pulse, bool relays) {
+  const SegmentParameters& segment = cable_.type().segments[cable_.segment_of(pulse.node)];
+  if (!relays && !initiates(pulse, segment.tiring)) return false;
+  const Time held = relays ? 0 : fatigue_[index(pulse.cell, pulse.node)].fire(segment.tiring, pulse.time);
+  NodeState& state = nodes_[index(pulse.cell, pulse.node)];
+  state.level_mv = 0;
+  state.updated = pulse.time + segment.refractory;
+  state.closed_until = std::max(state.closed_until, pulse.time + held);
+  return true;
 }
 
 // Whether a crossing that no spike caused fires its node.
@@ -158,7 +171,7 @@ void TreeBlock::report_divergence(const Pulse& pulse) const {
 double TreeBlock::level(std::uint32_t cell, Node node, Time time) const {
   if (node < cable_.terminals()) return terminal_level(cell - cells_.first, node, time);
   const NodeState& state = nodes_[index(cell - cells_.first, node)];
-  return state.level_mv * decay(time - state.updated, cable_.type().segments[cable_.segment_of(node)].tau);
+  return state.level_mv * (*cable_.stage(node).leak)(std::max<Time>(time - state.updated, 0));
 }
 
 double TreeBlock::gain(std::uint32_t cell, Node node) const {

@@ -80,8 +80,9 @@ class TreeBlock final : public CellBlock {
     return pulses_.next(pulse.time + 1) == pulse.time && pulses_.top().cell == pulse.cell;
   }
 
-  void pass_segment(const Pulse& first);
-  Sum sum_at_segment(const Pulse& first, bool refractory);
+  [[gnu::always_inline]] void pass_segment(const Pulse& first);
+  bool cross(const Pulse& pulse, bool relays);
+  [[gnu::always_inline]] Sum sum_at_segment(const Pulse& first, bool refractory);
   bool initiates(const Pulse& pulse, const Tiring& tiring);
   [[noreturn]] void report_divergence(const Pulse& pulse) const;
 
@@ -106,6 +107,7 @@ class TreeBlock final : public CellBlock {
     }
   }
 
+  const bool can_cross_unaided_;  // Between pulses, by a current or by resting above the threshold.
   std::vector<NodeState> nodes_;
   std::vector<Fatigue> fatigue_;    // Apart from the nodes, since few pulses read it.
   std::vector<double> pipette_mv_;  // By cell: the level at which the pipette would hold the last terminal.

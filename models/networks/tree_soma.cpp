@@ -19,15 +19,15 @@ double TreeBlock::terminal_level(std::uint16_t cell, Node terminal, Time time) c
   const NodeState& state = nodes_[index(cell, terminal)];
   if (time <= state.updated) return state.level_mv;
   const double steady = steady_mv(cell, terminal);
-  return steady + (state.level_mv - steady) * decay(time - state.updated, soma_.tau);
+  return steady + (state.level_mv - steady) * (*cable_.stage(terminal).leak)(time - state.updated);
 }
 
 // Handles all that reaches a cell's terminals at one instant. Its segments have had their turn.
-void TreeBlock::reach_soma(const Pulse& first, std::vector<Spike>& spikes) {
+[[gnu::flatten]] void TreeBlock::reach_soma(const Pulse& first, std::vector<Spike>& spikes) {
   at_soma_.clear();
   for (Pulse pulse = first;; pulse = pulses_.pop()) {
     const bool dropped =
-        pulse.kind == Pulse::Kind::spike && pulse.time < nodes_[index(pulse.cell, pulse.node)].free_at;
+        pulse.kind == Pulse::Kind::spike && pulse.time < nodes_[index(pulse.cell, pulse.node)].closed_until;
     if (!dropped && admit(pulse)) at_soma_.push_back(pulse);
     if (!next_is_with(first)) break;
   }
@@ -45,7 +45,7 @@ void TreeBlock::reach_soma(const Pulse& first, std::vector<Spike>& spikes) {
     if (!winner && pulse.kind < Pulse::Kind::current) learning_.arrive(pulse);
   }
   if (!watched_.empty()) note_terminals(first);
-  predict_crossings(first.cell, first.time);
+  if (can_cross_unaided_) predict_crossings(first.cell, first.time);
 }
 
 std::optional<TreeBlock::Claim> TreeBlock::reach_terminal(std::span<const Pulse> pulses) {
@@ -62,7 +62,7 @@ std::optional<TreeBlock::Claim> TreeBlock::reach_terminal(std::span<const Pulse>
       current_changed = true;
     } else if (pulse.kind == Pulse::Kind::crossing) {
       crossing_due = crossing_of(first.cell, first.node) == now;
-    } else if (now >= state.free_at) {
+    } else if (now >= state.closed_until) {
       sum.add(pulse);
     }
   }
@@ -72,8 +72,7 @@ std::optional<TreeBlock::Claim> TreeBlock::reach_terminal(std::span<const Pulse>
   if (!std::isfinite(after)) report_divergence(first);
   state.level_mv = after;
   state.updated = std::max(state.updated, now);
-  const double threshold = soma_.threshold_mv - tolerance_mv;
-  if (after < threshold || (sum.empty() && !crossing_due)) return std::nullopt;
+  if (after < cable_.stage(first.node).threshold_mv || (sum.empty() && !crossing_due)) return std::nullopt;
   if (sum.has_spike || initiates(first, soma_.tiring)) {
     return Claim{first.node, sum.empty() ? first.node : sum.origin, after};
   }
@@ -86,11 +85,11 @@ void TreeBlock::fire(const Pulse& instant, const Claim& claim, std::vector<Spike
   const Time free_at = instant.time + soma_.refractory;
   NodeState& fired = nodes_[index(instant.cell, claim.terminal)];
   fired.level_mv = soma_.reset_mv;
-  fired.updated = fired.free_at = free_at;
+  fired.updated = fired.closed_until = free_at;
   double levels_mv = 0;
   for (Node terminal = 0; terminal < cable_.terminals(); ++terminal) {
     levels_mv += terminal_level(instant.cell, terminal, instant.time);
-    if (soma_.shared_refractory) nodes_[index(instant.cell, terminal)].free_at = free_at;
+    if (soma_.shared_refractory) nodes_[index(instant.cell, terminal)].closed_until = free_at;
   }
   spikes.push_back(
       spike_of(instant.cell, instant.time, {claim.terminal, cable_.segment_of(claim.origin)}, levels_mv));
@@ -112,8 +111,8 @@ void TreeBlock::predict_crossing(std::uint16_t cell, Node terminal, Time now) {
   Time time = never;
   if (steady > soma_.threshold_mv) {
     const NodeState& state = nodes_[index(cell, terminal)];
-    time = std::max(
-        {now + 1, state.free_at, state.updated + soma_.time_to_threshold(state.level_mv - steady, steady)});
+    time = std::max({now + 1, state.closed_until,
+                     state.updated + soma_.time_to_threshold(state.level_mv - steady, steady)});
     if (time != crossing_of(cell, terminal)) {
       check_growth(pulses_, 1, now);
       pulses_.push({time, cell, terminal, terminal, Pulse::Kind::crossing});

@@ -103,7 +103,7 @@ void Learning::pair_segments(Time now, std::uint16_t cell, Node origin, Node evo
   const double amount = timing(plasticity_.dendritic, lag);
   double left = 1;
   for (Node node = origin; node >= cable_.terminals() && !cable_.on_route(node, evoking_origin);
-       node = cable_.onward(node).node) {
+       node = cable_.stage(node).onward.node) {
     double share = 1;
     if (node != origin) {
       share = left * (1 - passed_on_[node]);

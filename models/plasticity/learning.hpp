@@ -35,7 +35,8 @@ class Learning {
   void arrive(const Pulse& pulse) {
     if (plasticity_.rules.dendritic && pulse.origin >= cable_.terminals()) {
       Time& last = last_arrival_[pulse.cell * cable_.nodes() + pulse.origin];
-      if (cells_[pulse.cell].last_spike > last) pair_segments_after_spikes(pulse, last);
+      if (pulse.time - cells_[pulse.cell].last_spike <= plasticity_.dendritic.window)
+        pair_segments_after_spikes(pulse, last);
       last = pulse.time;
     }
     if (plasticity_.rules.synaptic && pulse.contact != no_contact) pair_contact_after_spikes(pulse);

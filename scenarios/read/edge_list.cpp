@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "scenarios/files/table.hpp"
-#include "scenarios/format/suggest.hpp"
 #include "scenarios/read/values.hpp"
 
 namespace ramulus {
@@ -47,26 +46,13 @@ class NumberColumn {
 
 Range indices(std::size_t count) { return {0, static_cast<double>(count) - 1}; }
 
-// Other columns are the user's own, but a misspelt one would silently give way to the connection's value.
-void refuse_misspelt_columns(const Table& table) {
-  const std::vector<std::string> known = {"weight_mv", "delay_ms", "segment", "position", "terminal"};
-  for (const std::string& name : table.header()) {
-    const auto near = nearest(name, known);
-    if (near && !table.find_column(*near)) {
-      throw InputError(table.header_location(),
-                       fmt::format("unknown column '{}'{}", name, suggest(name, known)));
-    }
-  }
-}
-
 }  // namespace
 
 ByList read_edge_list(const std::filesystem::path& path, const Scenario& scenario,
                       const Connection& connection, bool has_weight, bool has_delay) {
   const Population& from = scenario.network.populations[connection.from];
   const Population& to = scenario.network.populations[connection.to];
-  const Table table = Table::read(path);
-  refuse_misspelt_columns(table);
+  const Table table = read_listing(path, {"weight_mv", "delay_ms", "segment", "position", "terminal"});
   const NumberColumn sources(table, "source", true, indices(from.size));
   const NumberColumn targets(table, "target", true, indices(to.size));
   const NumberColumn segments(table, "segment", false, indices(to.type->segments.size()));
@@ -78,6 +64,10 @@ ByList read_edge_list(const std::filesystem::path& path, const Scenario& scenari
   if (table.find_column("segment") && table.find_column("terminal")) {
     throw InputError(table.header_location(),
                      "a synapse lies on a segment or on a terminal: keep one of the two columns");
+  }
+  if (table.find_column("segment") && to.type->segments.empty()) {
+    throw InputError(table.header_location(),
+                     fmt::format("has a segment column, but the cells of '{}' have no dendrites", to.name));
   }
 
   // Recorded sources go by their names in the spike file.

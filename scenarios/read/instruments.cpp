@@ -19,7 +19,7 @@ bool is_keyword(const std::string& name) {
 }
 
 std::vector<Electrode> read_layout(const std::filesystem::path& path, double usual_coupling) {
-  const Table table = Table::read(path);
+  const Table table = read_listing(path, {"coupling"});
   const std::size_t label = table.column("label");
   const std::size_t x = table.column("x_um");
   const std::size_t y = table.column("y_um");

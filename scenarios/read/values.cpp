@@ -8,6 +8,7 @@
 
 #include "models/morphology/reconstruction.hpp"
 #include "scenarios/files/text_file.hpp"
+#include "scenarios/format/suggest.hpp"
 
 namespace ramulus {
 namespace {
@@ -70,6 +71,19 @@ std::vector<std::string> read_names(const Section& table) {
   if (names.size() > most_names)
     table.fail(names[most_names], fmt::format("is past the limit of {}", most_names));
   return names;
+}
+
+Table read_listing(const std::filesystem::path& path, const std::vector<std::string>& defaulted) {
+  Table table = Table::read(path);
+  if (table.rows() == 0) throw InputError(table.header_location(), "has no rows below its header");
+  for (const std::string& name : table.header()) {
+    const auto near = nearest(name, defaulted);
+    if (near && !table.find_column(*near)) {
+      throw InputError(table.header_location(),
+                       fmt::format("unknown column '{}'{}", name, suggest(name, defaulted)));
+    }
+  }
+  return table;
 }
 
 Distribution read_distribution(const Section& section, std::string_view key, Range range) {

@@ -5,6 +5,7 @@
 
 #include "models/morphology/selection.hpp"
 #include "models/networks/network.hpp"
+#include "scenarios/files/table.hpp"
 #include "scenarios/format/section.hpp"
 
 // Kinds of value that several parts of a scenario have.
@@ -16,6 +17,10 @@ inline constexpr Range place_range_um{-1e6, 1e6};
 
 /// The keys of a table whose keys are the user's names for things. They become names in the run file.
 std::vector<std::string> read_names(const Section& table);
+
+/// A table with a header and at least one row. Columns that the caller does not know are the user's own, but
+/// a misspelling of one of `defaulted` is refused, since it would silently give way to the default.
+Table read_listing(const std::filesystem::path& path, const std::vector<std::string>& defaulted);
 
 /// A number, `{uniform = [low, high], step = s}`, `{normal = [mean, sd]}` or `{lognormal = [median, sigma]}`.
 /// The last two take `min` and `max`. No draw can leave the range.

@@ -24,7 +24,8 @@ Patch::Patch(const Culture& culture, const PatchSetup& setup) : culture_(culture
       return std::lerp(low, high,
                        std::fmod(random.uniform(setup.cell.cell, feature) + terminal * strides[feature], 1));
     };
-    waveforms_.push_back({within(0, 80, 110), within(1, 0.3, 0.6), within(2, 0.5, 1.5), within(3, 4, 12)});
+    waveforms_.push_back({within(0, Waveform::lowest_peak_mv, 110), within(1, 0.3, 0.6), within(2, 0.5, 1.5),
+                          within(3, 4, 12)});
   }
 }
 

@@ -8,6 +8,8 @@ namespace ramulus {
 
 /// The shape of one terminal's spike, in mV above the levels on which it rides.
 struct Waveform {
+  static constexpr double lowest_peak_mv = 80;
+
   double peak_mv = 100;
   double rise_ms = 0.4;
   double width_ms = 1;

@@ -82,6 +82,10 @@ void read_patch(const Section& section, bool lone_cell, Scenario& scenario) {
   PatchSetup patch;
   patch.rest_mv = section.number("rest_mv", patch.rest_mv, level_range_mv);
   patch.detection_mv = section.number("detection_mv", patch.detection_mv, level_range_mv);
+  const Range crossed{patch.rest_mv, patch.rest_mv + Waveform::lowest_peak_mv, true};
+  if (!crossed.holds(patch.detection_mv)) {
+    section.fail("detection_mv", "must be a level that every spike crosses: " + crossed.text());
+  }
   patch.cell.population = read_target(section, "population", scenario.network);
   Population& population = scenario.network.populations[patch.cell.population];
   const auto most_central = std::ranges::min_element(

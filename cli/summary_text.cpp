@@ -52,7 +52,8 @@ void print_protocol(const Json& summary) {
   print_table("Pairing", summary["pairings"]);
   print_table(fmt::format("The pair ({} placement{} tried)", tried, plural), roles);
   if (summary["skipped"].empty() && tried == 1) return;
-  if (summary["pair_found"] == false) fmt::print("\nNo pair was found in {} placement{}.\n", tried, plural);
+  if (summary["pair_found"] == false && (roles.empty() || tried > 1))
+    fmt::print("\nNo pair was found in {} placement{}.\n", tried, plural);
   for (const auto& [step, reason] : summary["skipped"].items())
     fmt::print("Skipped '{}': {}.\n", step, cell_text(reason));
 }

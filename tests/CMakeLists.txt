@@ -16,4 +16,11 @@ function(ramulus_tests name layer)
 endfunction()
 
 ramulus_tests(engine_tests models unit/sim unit/models reference)
-ramulus_tests(scenario_tests scenarios unit/analysis unit/scenarios validation)
+ramulus_tests(scenario_tests scenarios unit/analysis unit/scenarios)
+ramulus_tests(validation_tests scenarios validation)
+
+# The command is tested from outside, with the readers that users have.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME command_tests
+  COMMAND Python3::Interpreter -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/command)
+set_tests_properties(command_tests PROPERTIES ENVIRONMENT RAMULUS=$<TARGET_FILE:ramulus>)

@@ -59,8 +59,8 @@ std::vector<Rig::Touchpoint> Rig::find_touchpoints(int electrode) const {
       // A cell without dendrites is touched at its soma.
       const double distance_um = distance_between(near, {});
       if (!population.type->segments.empty() || distance_um > array.reach_um) continue;
-      for (Node terminal = 0; terminal < population.type->tree_terminals(); ++terminal) {
-        add(id, {terminal}, distance_um);
+      for (int terminal = 0; terminal < population.type->tree_terminals(); ++terminal) {
+        add(id, {static_cast<Node>(terminal)}, distance_um);
       }
     }
   }

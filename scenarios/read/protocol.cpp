@@ -112,7 +112,8 @@ class ProtocolReader {
     return step;
   }
 
-  ElectrodeChoice choice_named(const Section& section, std::string_view key, const std::string& name) const {
+  [[nodiscard]] ElectrodeChoice choice_named(const Section& section, std::string_view key,
+                                             const std::string& name) const {
     if (name == "pipette") {
       const auto& patch = scenario_.rig.patch;
       if (!patch || !scenario_.network.populations[patch->cell.population].type->pipette) {
@@ -135,8 +136,8 @@ class ProtocolReader {
                                          {"trained", "evoking", "all", "responding", "pipette"})};
   }
 
-  std::vector<ElectrodeChoice> read_choices(const Section& section,
-                                            const std::vector<std::string>& usual) const {
+  [[nodiscard]] std::vector<ElectrodeChoice> read_choices(const Section& section,
+                                                          const std::vector<std::string>& usual) const {
     std::vector<ElectrodeChoice> choices;
     for (const std::string& name : section.texts("electrodes", usual)) {
       choices.push_back(choice_named(section, "electrodes", name));
@@ -153,8 +154,8 @@ class ProtocolReader {
   }
 
   // The keys are PREFIX_pa for the pipette, and else PREFIX_mv or PREFIX_steps.
-  Amplitude read_amplitude(const Section& section, const std::string& prefix, const ElectrodeChoice& choice,
-                           int usual_steps) const {
+  [[nodiscard]] Amplitude read_amplitude(const Section& section, const std::string& prefix,
+                                         const ElectrodeChoice& choice, int usual_steps) const {
     if (is_pipette(choice)) return {section.number(prefix + "_pa", level_range_mv)};
     if (section.has(prefix + "_mv")) {
       if (section.has(prefix + "_steps"))
@@ -166,7 +167,7 @@ class ProtocolReader {
     return {std::nullopt, read_count(section, prefix + "_steps", usual_steps, {-1e6, 1e6})};
   }
 
-  Stimulation stimulation_of(const Section& section) const {
+  [[nodiscard]] Stimulation stimulation_of(const Section& section) const {
     const Stimulation stimulation = read_stimulation(section, usual_);
     if (stimulation.sweeps && !scenario_.rig.patch) section.fail("sweeps", "needs a [patch]");
     return stimulation;
@@ -224,8 +225,8 @@ class ProtocolReader {
     return step;
   }
 
-  PairingStep::Side read_side(const Section& section, const std::string& role, int usual_steps,
-                              Time usual_duration) const {
+  [[nodiscard]] PairingStep::Side read_side(const Section& section, const std::string& role, int usual_steps,
+                                            Time usual_duration) const {
     const ElectrodeChoice choice = choice_named(section, role, section.text(role, role));
     if (choice.kind == Kind::all || choice.kind == Kind::responding)
       section.fail(role, "must name one electrode");

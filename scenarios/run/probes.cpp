@@ -81,8 +81,9 @@ void Probes::record_changes() {
     changes_.clear();
     for (CellBlock* block : culture_.blocks(population)) {
       std::vector<Change>& noted = static_cast<TreeBlock*>(block)->changes();
-      const auto added = changes_.insert(changes_.end(), noted.begin(), noted.end());
-      std::ranges::inplace_merge(changes_, added, {}, &Change::time);
+      merged_.resize(changes_.size() + noted.size());
+      std::ranges::merge(changes_, noted, merged_.begin(), {}, &Change::time, &Change::time);
+      changes_.swap(merged_);
       noted.clear();
     }
     for (auto& [probe, reading, events] : watched_) {

@@ -56,6 +56,7 @@ class Probes {
   std::vector<Watched> watched_;
   std::vector<float> frame_;
   std::vector<Change> changes_;
+  std::vector<Change> merged_;
 };
 
 }  // namespace ramulus

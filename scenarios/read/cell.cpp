@@ -127,9 +127,10 @@ Soma read_soma(const Section& section, bool has_dendrites) {
     }
   }
   const Range below_threshold{level_range_mv.min, std::min(soma.threshold_mv, level_range_mv.max)};
+  const double usual_start_mv = soma.threshold_mv > 0 ? 0 : soma.reset_mv;
   soma.initial_mv = section.has("initial_mv")
                         ? read_distribution(section, "initial_mv", below_threshold)
-                        : Distribution::constant(section.number("initial_mv", soma.reset_mv, {}));
+                        : Distribution::constant(section.number("initial_mv", usual_start_mv, {}));
   return soma;
 }
 

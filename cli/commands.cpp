@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "analysis/run_reader.hpp"
 #include "cli/progress_bar.hpp"
@@ -55,6 +56,8 @@ int check_task(const Arguments& arguments, const Task& task) {
 }  // namespace
 
 int run_command(const Arguments& arguments) {
+  std::jthread starting;
+  if (arguments.output) starting = std::jthread(hdf5::start);
   Scenario scenario = load(arguments);
   RunResult result;
   {

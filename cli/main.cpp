@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -79,6 +80,12 @@ int dispatch(int count, char** words) {
 }  // namespace ramulus
 
 int main(int count, char** words) {
+#ifdef __GLIBC__
+  // A short run spends a tenth of its time getting pages from the system, unless freed ones are used again.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+#endif
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then reported like a full disk.
   spdlog::set_default_logger(spdlog::stderr_color_mt("ramulus"));
   spdlog::set_pattern("%^%l%$: %v");

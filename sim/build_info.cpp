@@ -1,6 +1,6 @@
 #include "sim/build_info.hpp"
 
-#include <hwy/targets.h>
+#include "sim/vector_dispatch.hpp"
 
 namespace ramulus {
 
@@ -8,8 +8,6 @@ std::string program_version() { return RAMULUS_VERSION; }
 
 std::string build_description() { return RAMULUS_BUILD; }
 
-std::string cpu_class() {
-  return std::string(RAMULUS_PROCESSOR " ") + hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
-}
+std::string cpu_class() { return RAMULUS_HAS_AVX2 ? RAMULUS_PROCESSOR " AVX2" : RAMULUS_PROCESSOR; }
 
 }  // namespace ramulus

@@ -15,6 +15,9 @@
 /// An element type `T` is double, float, std::byte, std::string, or an integer of 32 or 64 bits.
 namespace ramulus::hdf5 {
 
+/// Starts the library, which takes 2 ms. Otherwise its first use does.
+void start();
+
 /// Owns an HDF5 identifier of any kind.
 class Handle {
  public:

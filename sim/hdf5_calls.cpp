@@ -20,6 +20,8 @@ void prepare_thread() {
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
+void start() { prepare_thread(); }
+
 std::string last_cause() {
   std::string cause = "unknown HDF5 error";
   const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {

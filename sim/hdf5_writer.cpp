@@ -29,19 +29,37 @@ void limit_caches(hid_t access) {
 Handle create_file(const std::filesystem::path& file, Format format) {
   const Handle access = file_access();
   limit_caches(access);
+  checked(H5Pset_meta_block_size(access,
+                                 std::size_t{8} * 1024));  // Headers that lie together are written together.
   if (format == Format::checksummed) checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
   return owned(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
 }
 
-Handle with_parent_groups() {
-  Handle link = owned(H5Pcreate(H5P_LINK_CREATE));
-  checked(H5Pset_create_intermediate_group(link, 1));
+// Making a property list takes as long as writing a small dataset, so those that never change are kept.
+
+hid_t with_parent_groups() {
+  static const hid_t link = [] {
+    Handle made = owned(H5Pcreate(H5P_LINK_CREATE));
+    checked(H5Pset_create_intermediate_group(made, 1));
+    return made.release();
+  }();
   return link;
 }
 
-Handle dataset_properties() {
+/// By default HDF5 clears two buffers of 1 MiB to convert even one string.
+hid_t small_conversion_buffer() {
+  static const hid_t transfer = [] {
+    Handle made = owned(H5Pcreate(H5P_DATASET_XFER));
+    checked(H5Pset_buffer(made, std::size_t{16} * 1024, nullptr, nullptr));
+    return made.release();
+  }();
+  return transfer;
+}
+
+Handle dataset_properties(H5D_layout_t layout) {
   Handle properties = owned(H5Pcreate(H5P_DATASET_CREATE));
   checked(H5Pset_obj_track_times(properties, false));  // Equal data then makes equal files.
+  checked(H5Pset_layout(properties, layout));
   return properties;
 }
 
@@ -49,15 +67,14 @@ Handle create_dataset(hid_t file, const std::string& path, hid_t type, hid_t spa
   return owned(H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), properties, H5P_DEFAULT));
 }
 
-/// By default HDF5 clears two buffers of 1 MiB to convert even one string.
-Handle small_conversion_buffer() {
-  Handle transfer = owned(H5Pcreate(H5P_DATASET_XFER));
-  checked(H5Pset_buffer(transfer, std::size_t{16} * 1024, nullptr, nullptr));
-  return transfer;
-}
-
 void write_whole(hid_t file, const std::string& path, hid_t type, const Extent& extent, const void* data) {
-  const Handle dataset = create_dataset(file, path, type, space_of(extent), dataset_properties());
+  static const hid_t contiguous = dataset_properties(H5D_CONTIGUOUS).release();
+  // A small dataset lies in its own header, which saves a write to the disk.
+  static const hid_t compact = dataset_properties(H5D_COMPACT).release();
+  const Handle space = space_of(extent);
+  const hssize_t values = H5Sget_simple_extent_npoints(space);
+  const bool small = values > 0 && values <= 512 && H5Tget_size(type) <= sizeof(double);
+  const Handle dataset = create_dataset(file, path, type, space, small ? compact : contiguous);
   if (data != nullptr) checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, small_conversion_buffer(), data));
 }
 
@@ -67,7 +84,7 @@ Handle create_growing(hid_t file, const std::string& path, hid_t type, const Ext
   Extent limit = chunk;
   empty.at(0) = 0;
   limit.at(0) = H5S_UNLIMITED;
-  const Handle properties = dataset_properties();
+  const Handle properties = dataset_properties(H5D_CHUNKED);
   checked(H5Pset_chunk(properties, rank, chunk.data()));
   return create_dataset(file, path, type, owned(H5Screate_simple(rank, empty.data(), limit.data())),
                         properties);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/vector_dispatch.hpp"
+
 // Highway compiles the part between its namespace macros once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/poisson.cpp"
@@ -15,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace ramulus::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t events_per_page = std::tuple_size_v<Random::Page> / 2;
+constexpr std::size_t events_per_page = std::tuple_size_v<Random::Page>;
 constexpr int span_bits = 30;  // Within a span, time is counted in 2^30 parts, whatever its length.
 
 // Turns a page of random words into events after `position`, and returns the last one's position.
@@ -24,10 +26,14 @@ std::int64_t draw_page(const std::uint32_t* HWY_RESTRICT words, float mean_gap, 
                        std::uint32_t* HWY_RESTRICT slot) {
   const hn::ScalableTag<float> floats;
   const hn::RebindToSigned<decltype(floats)> integers;
+  // One word makes an event. Times the number of slots, its whole part is the slot, and its fraction is a
+  // uniform in steps of that number. Another event's slot fills those steps evenly.
+  for (std::size_t i = 0; i < events_per_page; ++i) slot[i] = (std::uint64_t{words[i]} * slots) >> 32;
   // Short loops, since the processor overlaps the rounds of a short one better.
   HWY_ALIGN std::array<float, events_per_page> logs;
   for (std::size_t i = 0; i < events_per_page; ++i) {
-    logs[i] = static_cast<float>(static_cast<std::int32_t>(words[i] >> 1)) * 0x1p-31F + 0x1p-32F;
+    const std::uint32_t uniform = words[i] * slots + slot[events_per_page - 1 - i];
+    logs[i] = static_cast<float>(static_cast<std::int32_t>(uniform >> 1)) * 0x1p-31F + 0x1p-32F;
   }
   for (std::size_t i = 0; i < events_per_page; i += hn::Lanes(floats)) {
     hn::Store(hn::Log(floats, hn::Load(floats, &logs[i])), floats, &logs[i]);
@@ -36,9 +42,6 @@ std::int64_t draw_page(const std::uint32_t* HWY_RESTRICT words, float mean_gap, 
   for (std::size_t i = 0; i < events_per_page; i += hn::Lanes(floats)) {
     const auto gap = hn::Mul(hn::Load(floats, &logs[i]), hn::Set(floats, -mean_gap));
     hn::Store(hn::NearestInt(hn::Min(gap, hn::Set(floats, 1 << span_bits))), integers, &gaps[i]);
-  }
-  for (std::size_t i = 0; i < events_per_page; ++i) {
-    slot[i] = (std::uint64_t{words[events_per_page + i]} * slots) >> 32;
   }
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < events_per_page; ++i) {
@@ -54,7 +57,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ramulus {
 
-HWY_EXPORT(draw_page);
 using HWY_NAMESPACE::events_per_page;
 using HWY_NAMESPACE::span_bits;
 
@@ -76,9 +78,9 @@ Time PoissonProcess::draw(Time time, Arrivals& arrivals) const {
   for (std::int64_t position = 0; position >> span_bits == 0; count += events_per_page) {
     arrivals.reserve(count + events_per_page);
     of_span.fill(words, subject, count / events_per_page);
-    position = HWY_DYNAMIC_DISPATCH(draw_page)(words.data(), static_cast<float>(std::min(mean_gap, 1e30)),
-                                               slots, begin, parts_per_tick_bits, position,
-                                               &arrivals.time[count], &arrivals.slot[count]);
+    position = RAMULUS_VECTORISED(draw_page)(words.data(), static_cast<float>(std::min(mean_gap, 1e30)),
+                                             slots, begin, parts_per_tick_bits, position,
+                                             &arrivals.time[count], &arrivals.slot[count]);
   }
   const auto before = [&](Time limit) {
     return std::lower_bound(arrivals.time.data(), &arrivals.time[count], limit) - arrivals.time.data();

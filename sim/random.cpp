@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "sim/vector_dispatch.hpp"
+
 // Highway compiles the part between its namespace macros once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/random.cpp"
@@ -55,8 +57,6 @@ double box_muller(double radius, double turn) {
 
 }  // namespace
 
-HWY_EXPORT(fill_page);
-
 Random::Random(std::uint64_t seed, std::string_view purpose) : key_(draw(seed, purpose.size(), 0)[0]) {
   for (const char letter : purpose) key_ = draw(key_, static_cast<unsigned char>(letter), 1)[0];
 }
@@ -77,7 +77,7 @@ double Random::normal(std::uint64_t subject, std::uint64_t occasion) const {
 }
 
 void Random::fill(Page& page, std::uint64_t subject, std::uint64_t page_number) const {
-  HWY_DYNAMIC_DISPATCH(fill_page)(page.data(), key_, subject, page_number);
+  RAMULUS_VECTORISED(fill_page)(page.data(), key_, subject, page_number);
 }
 
 double RandomStream::normal() {

@@ -25,7 +25,7 @@ class Recorder::Queue {
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
-  void submit(Job job) {
+  void submit(WriteJob job) {
     if (closed_) throw std::logic_error("the recorder is closed");
     wait_until_at_most(longest_queue - 1);
     post([this, job = std::move(job)] { job(*file_); });
@@ -96,16 +96,16 @@ void BufferOf<T>::send_chunk() {
 }
 
 template <class T>
-void BufferOf<T>::send_rest() {
-  if (sent_ > 0) {
-    send_chunk();
-    return;
-  }
-  // It never filled a chunk, so it takes only the room that it needs.
-  sent_ = values_.size();
-  recorder_->submit([path = path_, width = width_, values = std::exchange(values_, {})](hdf5::Writer& file) {
-    file.write<T>(path, values, width);
-  });
+WriteJob BufferOf<T>::take_rest() {
+  const bool grows = sent_ > 0;  // If it never filled a chunk, it takes only the room that it needs.
+  sent_ += values_.size();
+  return [grows, path = path_, width = width_, values = std::exchange(values_, {})](hdf5::Writer& file) {
+    if (grows) {
+      file.append<T>(path, values, width);
+    } else {
+      file.write<T>(path, values, width);
+    }
+  };
 }
 
 template class BufferOf<double>;
@@ -121,12 +121,15 @@ Recorder::Recorder(const std::filesystem::path& target, bool overwrite)
 
 Recorder::~Recorder() = default;
 
-void Recorder::submit(Job job) { queue_->submit(std::move(job)); }
+void Recorder::submit(WriteJob job) { queue_->submit(std::move(job)); }
 
 void Recorder::commit() {
-  for (const auto& [path, buffer] : buffers_) buffer->send_rest();
-  submit([attributes = std::move(attributes_)](hdf5::Writer& file) {
-    for (const Job& write : attributes) write(file);
+  // One job for all, since handing a small dataset over takes longer than writing it.
+  std::vector<WriteJob> jobs;
+  for (const auto& [path, buffer] : buffers_) jobs.push_back(buffer->take_rest());
+  jobs.insert(jobs.end(), attributes_.begin(), attributes_.end());
+  submit([jobs = std::move(jobs)](hdf5::Writer& file) {
+    for (const WriteJob& write : jobs) write(file);
   });
   queue_->commit();
 }

@@ -18,6 +18,7 @@
 namespace ramulus {
 
 class Recorder;
+using WriteJob = std::function<void(hdf5::Writer&)>;
 
 /// The rows of one dataset that have not gone to the writer yet.
 class Buffer {
@@ -27,7 +28,8 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  virtual void send_rest() = 0;
+  /// The job that writes them. Nothing may be pushed afterwards.
+  virtual WriteJob take_rest() = 0;
 };
 
 template <class T>
@@ -50,7 +52,7 @@ class BufferOf final : public Buffer {
   }
   [[nodiscard]] std::size_t rows() const { return (sent_ + values_.size()) / width_.value_or(1); }
 
-  void send_rest() override;
+  WriteJob take_rest() override;
 
  private:
   /// Whole rows, of about 256 KiB together.
@@ -98,8 +100,6 @@ class Matrix {
 /// later push that fills a chunk, or by `commit`. Use a recorder and its columns from one thread at a time.
 class Recorder {
  public:
-  using Job = std::function<void(hdf5::Writer&)>;
-
   Recorder(const std::filesystem::path& target, bool overwrite);
   /// Without a commit, leaves nothing behind.
   ~Recorder();
@@ -122,7 +122,7 @@ class Recorder {
   }
 
   /// Queues any other write. Jobs run in order on the writer's thread, so they must own their data.
-  void submit(Job job);
+  void submit(WriteJob job);
 
   /// Writes what is left, closes the file and moves it to the target.
   void commit();
@@ -143,7 +143,7 @@ class Recorder {
 
   std::unique_ptr<Queue> queue_;
   std::map<std::string, std::unique_ptr<Buffer>> buffers_;
-  std::vector<Job> attributes_;
+  std::vector<WriteJob> attributes_;
 };
 
 }  // namespace ramulus

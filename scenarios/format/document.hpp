@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include <filesystem>
+#include <future>
 #include <map>
 #include <set>
 #include <string>
@@ -28,7 +29,8 @@ struct Document {
   std::map<const toml::table*, TableState> tables;
   std::map<std::string, std::string> overrides;            ///< By dotted key, the option that set it.
   std::map<std::string, std::filesystem::path> file_keys;  ///< By dotted key, the input file that it names.
-  std::map<std::filesystem::path, std::string> checksums;
+  std::map<std::filesystem::path, std::shared_future<std::string>>
+      checksums;  ///< Taken while files are parsed.
 
   TableState& state_of(toml::table& table, std::string prefix);
   /// The option that set this key or a table above it, or null.

@@ -155,13 +155,13 @@ std::map<std::string, std::string> ScenarioFile::settings() const {
   std::map<std::string, std::string> settings;
   flatten(document_->root, "", settings);
   for (const auto& [key, file] : document_->file_keys)
-    settings[key] = "a file of " + document_->checksums[file];
+    settings[key] = "a file of " + document_->checksums[file].get();
   return settings;
 }
 
 std::vector<InputFile> ScenarioFile::input_files() const {
   std::vector<InputFile> files;
-  for (const auto& [file, checksum] : document_->checksums) files.push_back({file.string(), checksum});
+  for (const auto& [file, checksum] : document_->checksums) files.push_back({file.string(), checksum.get()});
   return files;
 }
 

@@ -224,7 +224,8 @@ std::filesystem::path Section::input_file(std::string_view key) const {
   if (!std::filesystem::is_regular_file(file, ignored)) fail(key, "names no file: " + file.string());
   const auto absolute = std::filesystem::absolute(file);
   document_->file_keys[table_->prefix + std::string(key)] = absolute;
-  if (!document_->checksums.contains(absolute)) document_->checksums[absolute] = checksum_of(file);
+  if (!document_->checksums.contains(absolute))
+    document_->checksums[absolute] = std::async(std::launch::async, checksum_of, file);
   return file;
 }
 

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "sim/errors.hpp"
+#include "sim/random.hpp"
 #include "tests/support/files.hpp"
 
 using namespace ramulus;
@@ -33,4 +34,18 @@ TEST_CASE("a number is finite, and is the whole of its text") {
   for (const std::string_view text : {"", "+", "+-1", " 1", "1 ", "1,5", "0x10", "nan", "inf", "1e999"}) {
     CHECK_MESSAGE(!parse_number(text), std::string(text));
   }
+}
+
+TEST_CASE("decimals of every length are rounded as the C library rounds them") {
+  RandomStream draws(Random(1, "decimals"));
+  int differing = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text;
+    for (std::uint32_t digits = 1 + draws.below(18); digits > 0; --digits)
+      text += std::to_string(draws.below(10));
+    text.insert(text.begin() + draws.below(text.size() + 1), '.');
+    if (draws.below(2) == 0) text.insert(text.begin(), '-');
+    if (parse_number(text) != std::strtod(text.c_str(), nullptr)) ++differing;
+  }
+  CHECK(differing == 0);
 }

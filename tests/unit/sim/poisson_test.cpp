@@ -55,7 +55,7 @@ TEST_CASE("Poisson events have their rate, intervals and slots, from very low ra
     double events;
   };
   for (const Case& tried : {Case{0.02, 1, 1e3}, Case{1, 1, 2e4}, Case{13.5, 30, 1e5}, Case{20'000, 100, 2e5},
-                            Case{5e6, 1000, 2e5}}) {
+                            Case{5e6, 1000, 2e5}, Case{100, 4096, 1e6}}) {
     CAPTURE(tried.rate_hz);
     const double each = tried.events / tried.slots;
     const Events events =

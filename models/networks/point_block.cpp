@@ -27,13 +27,13 @@ constexpr std::size_t prefetch_distance = 3;
 
 // Delivers the pulses from `next` on, up to one that takes its target to the alert or to the last before
 // `stop`. Gives the index after it.
-[[gnu::noinline]] std::size_t drive_until_alert(double* levels, const std::uint16_t* targets,
-                                                const Time* times, const std::uint32_t* slots,
+[[gnu::noinline]] std::size_t drive_until_alert(double* levels, const Time* times, const std::uint32_t* slots,
                                                 std::size_t next, Time stop, double alert,
-                                                const SliceGrowth& growth, auto weight) {
+                                                const SliceGrowth& growth, auto synapse_of) {
   double level = 0;
   do {
-    level = levels[targets[slots[next]]] += weight(slots[next]) * growth(times[next]);
+    const auto [target, scaled_mv] = synapse_of(slots[next]);
+    level = levels[target] += scaled_mv * growth(times[next]);
   } while (times[++next] < stop && level < alert);
   return next;
 }
@@ -57,13 +57,13 @@ PointBlock::PointBlock(const Network& network, const Cable& cable, CellRange cel
   for (const std::size_t index : afferents_.poisson_tables) {
     const SynapseTable& table = afferents_.tables[index];
     for (std::size_t synapse = 0; synapse < table.targets.size(); ++synapse) {
-      drive_targets_.push_back(table.targets[synapse]);
-      drive_weights_mv_.push_back(table.weight_of(synapse));
+      const double weight_mv = table.weight_of(synapse);
+      drive_is_plain_ &=
+          table.targets[synapse] == drive_.size() && (drive_.empty() || weight_mv == drive_[0].mv);
+      drive_.push_back({table.targets[synapse], weight_mv});
     }
   }
-  if (std::ranges::adjacent_find(drive_weights_mv_, std::not_equal_to()) == drive_weights_mv_.end()) {
-    drive_weights_mv_.resize(1);
-  }
+  drive_is_plain_ &= !drive_.empty();
   enter_slice(0);
 }
 
@@ -159,16 +159,20 @@ void PointBlock::deliver_before(Time until) {
     if (blocked_) {
       while (bundles_.next(end) < end) bundles_.pop();
       while (afferents_.poisson.next(end) < end) afferents_.poisson.pop();
-    } else if (drive_weights_mv_.size() == 1) {
-      deliver_at_hand(end, [scaled = drive_weights_mv_[0] * scale_](auto /*slot*/) { return scaled; });
+    } else if (drive_is_plain_) {
+      deliver_at_hand(end, [scaled_mv = drive_[0].mv * scale_](std::uint32_t slot) {
+        return DriveSynapse{slot, scaled_mv};
+      });
     } else {
-      deliver_at_hand(end, [&](std::uint32_t slot) { return drive_weights_mv_[slot] * scale_; });
+      deliver_at_hand(end, [drive = drive_.data(), scale = scale_](std::uint32_t slot) {
+        return DriveSynapse{drive[slot].target, drive[slot].mv * scale};
+      });
     }
   }
 }
 
 // Merges the Poisson pulses with the bundles. At one instant the former go first.
-void PointBlock::deliver_at_hand(Time end, const auto& drive_weight) {
+void PointBlock::deliver_at_hand(Time end, const auto& synapse_of) {
   const Time* times = afferents_.poisson.times();
   const std::uint32_t* slots = afferents_.poisson.slots();
   const std::span<const Bundle> bundles = bundles_.due();
@@ -180,9 +184,8 @@ void PointBlock::deliver_at_hand(Time end, const auto& drive_weight) {
     const Time time = done < bundles.size() ? bundles[done].time : never;
     const Time stop = std::min(time + 1, end);
     if (times[pulses] < stop) {
-      pulses = drive_until_alert(levels_.data(), drive_targets_.data(), times, slots, pulses, stop, alert,
-                                 growth_, drive_weight);
-      if (const std::uint16_t target = drive_targets_[slots[pulses - 1]]; levels_[target] >= alert)
+      pulses = drive_until_alert(levels_.data(), times, slots, pulses, stop, alert, growth_, synapse_of);
+      if (const std::uint16_t target = synapse_of(slots[pulses - 1]).target; levels_[target] >= alert)
           [[unlikely]] {
         alert = alert_at(growth_(times[pulses - 1]));
         if (levels_[target] >= alert) end = nominate(target, times[pulses - 1]);

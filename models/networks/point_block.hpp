@@ -56,13 +56,17 @@ class PointBlock final : public CellBlock {
 
     auto operator<=>(const Timer&) const = default;
   };
+  struct DriveSynapse {
+    std::uint32_t target = 0;
+    double mv = 0;
+  };
 
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
   void carry_to(Time slice, std::span<double> stored) const;
   void enter_slice(Time slice);
   void run(Time until, std::vector<Spike>& spikes);
   void deliver_before(Time until);
-  void deliver_at_hand(Time end, const auto& drive_weight);
+  void deliver_at_hand(Time end, const auto& synapse_of);
   [[gnu::always_inline]] void prefetch(const Bundle& bundle) const;
   Time nominate(std::uint16_t target, Time time);
   void handle(const Timer& timer, double growth);
@@ -83,8 +87,8 @@ class PointBlock final : public CellBlock {
   const double steady_mv_;
   const bool rests_above_threshold_;
   const Time slices_per_epoch_;
-  std::vector<std::uint16_t> drive_targets_;  // By Poisson slot.
-  std::vector<double> drive_weights_mv_;      // Likewise, or one for all.
+  std::vector<DriveSynapse> drive_;  // By Poisson slot.
+  bool drive_is_plain_ = true;       // Whether slots are targets, and all have one weight.
 
   Time now_ = 0;
   Time slice_ = 0;

@@ -28,7 +28,7 @@ TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells
                 }),
       pulses_(afferents_.longest_delay() + 4 * feeding_span) {
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
-    for (Node terminal = 0; terminal < cable.type().tree_terminals(); ++terminal) {
+    for (int terminal = 0; terminal < cable.type().tree_terminals(); ++terminal) {
       nodes_[index(cell, terminal)].level_mv = dice_.initial_mv(soma_, cells.first + cell, terminal);
     }
     for (std::size_t segment = 0; segment < cable.type().segments.size(); ++segment) {

@@ -51,20 +51,32 @@ class SourcePicker {
         candidates_(from_.size - (connection.from == connection.to ? 1 : 0)),
         random_(Random(network.seeds.cell, "sources").split(connection.name).split(to_.name)) {}
 
-  // Calls `emit(source, group, edge)` for each synapse on the cell.
-  void for_each(std::uint32_t cell, const auto& emit) {
+  // The sources of the synapses on the cell. They last until the next call.
+  std::span<const std::uint32_t> pick(std::uint32_t cell) {
+    picked_.clear();
+    group_ends_.clear();
     if (const auto* list = std::get_if<ByList>(&connection_.rule)) {
-      for (const Edge& edge : std::ranges::equal_range(list->edges, cell, {}, &Edge::target)) {
-        emit(edge.source, 0, edge);
-      }
-      return;
+      edges_ = std::ranges::equal_range(list->edges, cell, {}, &Edge::target);
+      for (const Edge& edge : edges_) picked_.push_back(edge.source);
+      group_ends_.push_back(picked_.size());
+      return picked_;
     }
     RandomStream draws(random_, cell);
     for (std::uint32_t group = 0; group < site_groups(connection_.sites); ++group) {
-      picked_.clear();
       if (const auto* rule = std::get_if<ByInDegree>(&connection_.rule)) pick(*rule, cell, draws);
       if (const auto* rule = std::get_if<ByProbability>(&connection_.rule)) pick(*rule, cell, draws);
-      for (const std::uint32_t source : picked_) emit(source, group, Edge{});
+      group_ends_.push_back(picked_.size());
+    }
+    return picked_;
+  }
+
+  // Calls `visit(index, group, edge)` for each of the synapses that were picked last.
+  void for_each_picked(const auto& visit) const {
+    const Edge unlisted;
+    std::size_t index = 0;
+    for (std::uint32_t group = 0; group < group_ends_.size(); ++group) {
+      for (; index < group_ends_[group]; ++index)
+        visit(index, group, edges_.empty() ? unlisted : edges_[index]);
     }
   }
 
@@ -80,7 +92,7 @@ class SourcePicker {
       const std::uint32_t drawn = draws.below(last + 1);
       taken_[picked_.emplace_back(taken_[drawn] != 0 ? last : drawn)] = 1;
     }
-    for (std::uint32_t& candidate : picked_) {
+    for (std::uint32_t& candidate : std::span(picked_).last(rule.in_degree)) {
       taken_[candidate] = 0;
       candidate = source_of(candidate, cell);
     }
@@ -112,6 +124,8 @@ class SourcePicker {
   std::uint32_t candidates_;
   Random random_;
   std::vector<std::uint32_t> picked_;
+  std::vector<std::size_t> group_ends_;
+  std::span<const Edge> edges_;
   std::vector<std::uint8_t> taken_;
 };
 
@@ -185,7 +199,7 @@ SynapseTable wire(const Network& network, const Connection& connection, const Ca
   SourcePicker sources(network, connection);
   std::vector<std::uint32_t> next(network.populations[connection.from].size);
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
-    sources.for_each(cells.first + cell, [&](std::uint32_t source, auto, const Edge&) { ++next[source]; });
+    for (const std::uint32_t source : sources.pick(cells.first + cell)) ++next[source];
   }
   table.row_starts.assign(1, 0);
   table.row_starts.reserve(next.size() + 1);
@@ -204,16 +218,23 @@ SynapseTable wire(const Network& network, const Connection& connection, const Ca
                             .split(network.populations[connection.to].name);
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
     RandomStream draws(random, cells.first + cell);
-    sources.for_each(cells.first + cell, [&](std::uint32_t source, std::uint32_t group, const Edge& edge) {
+    const auto picked = sources.pick(cells.first + cell);
+    sources.for_each_picked([&](std::size_t index, std::uint32_t group, const Edge& edge) {
+      // Each synapse goes to another row, far from the last.
+      const std::uint32_t coming = next[picked[std::min(index + 16, picked.size() - 1)]];
+      __builtin_prefetch(table.targets.data() + coming, 1);
+      if (!table.weight_factors.empty()) __builtin_prefetch(table.weight_factors.data() + coming, 1);
+      if (!table.delays.empty()) __builtin_prefetch(table.delays.data() + coming, 1);
+
       const Passage passage = placer.place(group, edge, draws);
       const double weight_mv = edge.weight_mv ? *edge.weight_mv : connection.weight_mv.draw(draws);
       const Time delay = table.delays.empty()
                              ? 0
                              : from_ms(edge.delay_ms ? *edge.delay_ms : connection.delay_ms.draw(draws));
-      store(table, next[source]++, cell * cable.nodes(), passage, weight_mv, delay);
+      store(table, next[picked[index]]++, cell * cable.nodes(), passage, weight_mv, delay);
     });
   }
-  sort_rows_by_delay(table);
+  if (cable.type().is_point() && (listed || connection.delay_ms.step > 0)) sort_rows_by_delay(table);
   return table;
 }
 

@@ -7,7 +7,8 @@
 
 namespace ramulus {
 
-/// The synapses of a connection on some of its target cells. Rows are sorted by delay.
+/// The synapses of a connection on some of its target cells. Where point cells have delays that
+/// repeat, rows are sorted by delay, so that one event can serve many synapses.
 SynapseTable wire(const Network& network, const Connection& connection, const Cable& cable, CellRange cells);
 
 /// The synapses of an input on some of its target cells, one cell after another.

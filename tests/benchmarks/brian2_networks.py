@@ -81,7 +81,8 @@ def brunel(model: Brunel, duration_ms: float, premade_drive: bool) -> list[Any]:
     return parts
 
 
-def brette(model: Brette) -> list[Any]:
+def brette(model: Brette, edges: Path) -> list[Any]:
+    source, target = np.load(edges)
     cells = leaky_cells(model)
     cells.v = RANDOM.uniform(model.reset_mv, model.threshold_mv, model.cells)
     parts = [cells]
@@ -90,7 +91,8 @@ def brette(model: Brette) -> list[Any]:
         (cells[model.excitatory_cells :], model.inhibitory_mv),
     ]:
         synapses = b2.Synapses(sources, cells, on_pre=f"v += {weight_mv}", delay=delay(model.delay_ms))
-        synapses.connect(p=model.probability)
+        own = (sources.start <= source) & (source < sources.stop)
+        synapses.connect(i=source[own] - sources.start, j=target[own])
         parts.append(synapses)
     return parts
 
@@ -156,6 +158,7 @@ def main() -> None:
     brunel_options.add_argument("--inhibitory-mv", type=float, default=Brunel.inhibitory_mv)
     brunel_options.add_argument("--drive-hz", type=float, default=Brunel.drive_hz)
     brunel_options.add_argument("--premade-drive", action="store_true", help="1 GB for each second")
+    parser.add_argument("--edges", type=Path, help="for brette: the sources and the targets, as .npy")
     options = parser.parse_args()
 
     set_up_device()
@@ -164,7 +167,7 @@ def main() -> None:
         model = Brunel(options.inhibitory_mv, options.drive_hz)
         parts = brunel(model, options.duration_ms, options.premade_drive)
     elif options.network == "brette":
-        parts = brette(Brette())
+        parts = brette(Brette(), options.edges)
     else:
         parts = culture(Culture(), options.duration_ms)
     cells = parts[0]

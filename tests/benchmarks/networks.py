@@ -38,7 +38,6 @@ class Brette:
 
     cells: int = 4000
     excitatory_cells: int = 3200
-    probability: float = 0.02
     excitatory_mv: float = 0.25
     inhibitory_mv: float = -2.25
     threshold_mv: float = -1

@@ -223,3 +223,16 @@ TEST_CASE("a patched cell in a culture learns while the synapses are blocked") {
 
 }  // namespace
 }  // namespace ramulus::test
+
+TEST_CASE("a culture that learns under the default rule keeps its rate for five minutes") {
+  const Recorded run(example("learning_culture"), {"populations.cells.size=201", "duration_ms=300000"});
+  const std::vector<double> spikes_ms = run.numbers("/spikes/cells/timestamps");
+  const auto rate_hz = [&](double from_ms) {
+    const auto in_minute = [&](double time_ms) { return time_ms >= from_ms && time_ms < from_ms + 60'000; };
+    return static_cast<double>(std::ranges::count_if(spikes_ms, in_minute)) / 201 / 60;
+  };
+  CHECK(rate_hz(0) > 0.5);
+  CHECK(rate_hz(240'000) == doctest::Approx(rate_hz(0)).scale(0).epsilon(0.15));
+  const Json& gains = run.summary["populations"]["cells"]["gains"];
+  CHECK(gains["max"].get<double>() - gains["min"].get<double>() > 0.05);
+}

@@ -222,7 +222,6 @@ TEST_CASE("a patched cell in a culture learns while the synapses are blocked") {
 }
 
 }  // namespace
-}  // namespace ramulus::test
 
 TEST_CASE("a culture that learns under the default rule keeps its rate for five minutes") {
   const Recorded run(example("learning_culture"), {"populations.cells.size=201", "duration_ms=300000"});
@@ -236,3 +235,5 @@ TEST_CASE("a culture that learns under the default rule keeps its rate for five 
   const Json& gains = run.summary["populations"]["cells"]["gains"];
   CHECK(gains["max"].get<double>() - gains["min"].get<double>() > 0.05);
 }
+
+}  // namespace ramulus::test

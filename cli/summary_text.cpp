@@ -77,7 +77,7 @@ void print_changed_segments(const Json& changed) {
 
 void print_fields(const Json& fields) {
   for (const auto& [key, value] : fields.items()) {
-    if (value.is_primitive()) fmt::print("{:<22}{}\n", key, cell_text(value));
+    if (value.is_primitive()) fmt::print("{:<25} {}\n", key, cell_text(value));
   }
   for (const auto& [key, value] : fields.items()) {
     if (value.is_array()) print_table(key, value);

@@ -7,6 +7,7 @@
 
 #include "models/networks/reach.hpp"
 #include "scenarios/format/scenario_file.hpp"
+#include "scenarios/lattice/plan.hpp"
 #include "scenarios/read/populations.hpp"
 #include "scenarios/read/protocol.hpp"
 #include "scenarios/read/recording.hpp"
@@ -106,7 +107,7 @@ struct Kind {
 };
 
 // The first is the default. The readers of the others set the scenario's task.
-constexpr std::array kinds = {Kind{"simulation", read_simulation}};
+constexpr std::array kinds = {Kind{"simulation", read_simulation}, Kind{"lattice", lattice::read_task}};
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/lattice/layer_block.hpp"
 #include "models/networks/point_block.hpp"
 #include "models/networks/replay_block.hpp"
 #include "models/networks/tree_block.hpp"
@@ -21,6 +22,17 @@ std::uint32_t usual_block_cells(const Population& population) {
   constexpr std::uint32_t most_blocks = 64;
   if (population.type->is_point()) return drive_group_size(population);
   return std::max(tree_cells, population.size / most_blocks);
+}
+
+Time shortest_axon_from_cells(const Network& network) {
+  Time shortest = never;
+  for (const Population& population : network.populations) {
+    if (!population.lattice) continue;
+    for (const lattice::Axon& axon : population.lattice->axons) {
+      if (std::holds_alternative<lattice::FromCell>(axon.source)) shortest = std::min(shortest, axon.delay);
+    }
+  }
+  return shortest;
 }
 
 }  // namespace
@@ -45,8 +57,9 @@ Culture::Culture(const Network& network, unsigned threads, std::uint32_t block_c
       cell_blocks_.push_back(of_cells);
       groups_[of_cells->cells().population].blocks.push_back(of_cells);
     }
+    groups_[plan[all.size() - 1].population].lattice_block = dynamic_cast<lattice::LayerBlock*>(block.get());
   }
-  Time shortest_delay = never;
+  Time shortest_delay = shortest_axon_from_cells(network);
   for (const Connection& connection : network.connections) {
     shortest_delay = std::min(shortest_delay, delay_range(connection).first);
     if (network.populations[connection.from].type) {
@@ -75,6 +88,7 @@ std::vector<CellRange> Culture::plan_blocks(std::uint32_t block_cells) const {
 std::unique_ptr<Block> Culture::build_block(CellRange cells) const {
   const Population& population = network_.populations[cells.population];
   const Group& group = groups_[cells.population];
+  if (population.lattice) return std::make_unique<lattice::LayerBlock>(network_, cells.population);
   if (!population.type) return std::make_unique<ReplayBlock>(population.recorded, group.first_source);
   if (population.type->is_point()) return std::make_unique<PointBlock>(network_, *group.cable, cells);
   return std::make_unique<TreeBlock>(network_, *group.cable, cells);
@@ -125,12 +139,16 @@ void Culture::freeze(RuleSet rules) {
 std::uint64_t Culture::synapses() const {
   std::uint64_t count = 0;
   for (const CellBlock* block : cell_blocks_) count += block->synapses();
+  for (const Group& group : groups_)
+    count += group.lattice_block != nullptr ? group.lattice_block->fibres() : 0;
   return count;
 }
 
 std::uint64_t Culture::synaptic_events() const {
   std::uint64_t count = 0;
   for (const CellBlock* block : cell_blocks_) count += block->synaptic_events();
+  for (const Group& group : groups_)
+    count += group.lattice_block != nullptr ? group.lattice_block->arrivals() : 0;
   return count;
 }
 

@@ -11,6 +11,9 @@
 namespace ramulus {
 
 class TreeBlock;
+namespace lattice {
+class LayerBlock;
+}
 
 struct CellId {
   std::size_t population = 0;
@@ -34,6 +37,10 @@ class Culture {
   [[nodiscard]] CellBlock& block_of(CellId id) const;
   /// Only for cells that are not points.
   [[nodiscard]] TreeBlock& tree_block_of(CellId id) const;
+  /// Null unless the population is of lattice neurons.
+  [[nodiscard]] lattice::LayerBlock* lattice_block(std::size_t population) const {
+    return groups_[population].lattice_block;
+  }
   /// A population's blocks, in the order of their cells.
   [[nodiscard]] const std::vector<CellBlock*>& blocks(std::size_t population) const {
     return groups_[population].blocks;
@@ -60,6 +67,7 @@ class Culture {
     std::uint32_t first_source = 0;
     std::unique_ptr<Cable> cable;
     std::vector<CellBlock*> blocks;
+    lattice::LayerBlock* lattice_block = nullptr;
   };
 
   [[nodiscard]] std::vector<CellRange> plan_blocks(std::uint32_t block_cells) const;

@@ -16,6 +16,10 @@
 
 namespace ramulus {
 
+namespace lattice {
+struct Layer;
+}
+
 /// Where a cell's soma lies on the dish, and how far the cell is turned anticlockwise.
 struct Pose {
   double x_um = 0;
@@ -26,9 +30,10 @@ struct Pose {
 struct Population {
   std::string name;
   std::uint32_t size = 1;
-  std::shared_ptr<const CellType> type;  ///< Null for sources that replay `recorded`.
+  std::shared_ptr<const CellType> type;  ///< Null for lattice neurons, and sources that replay `recorded`.
   std::vector<Pose> poses;               ///< One for each cell; sources have none.
   std::vector<Spike> recorded;           ///< In order. Sources count from 0.
+  std::shared_ptr<const lattice::Layer> lattice = nullptr;
 };
 
 /// The part of a cell on which synapses are placed: some segments, or else some terminals.

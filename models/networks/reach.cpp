@@ -3,6 +3,8 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/breadth_first_search.hpp>
 
+#include "models/lattice/layer.hpp"
+
 namespace ramulus {
 
 std::vector<std::size_t> undriven_populations(const Network& network) {
@@ -12,7 +14,12 @@ std::vector<std::size_t> undriven_populations(const Network& network) {
   for (const Input& input : network.inputs) add_edge(outside, input.to, graph);
   for (std::size_t index = 0; index < outside; ++index) {
     const auto& type = network.populations[index].type;
-    if (!type || type->soma.level_under(type->soma.current_pa) > type->soma.threshold_mv) {
+    if (const auto& layer = network.populations[index].lattice) {
+      for (const lattice::Axon& axon : layer->axons) {
+        const auto* from = std::get_if<lattice::FromCell>(&axon.source);
+        add_edge(from != nullptr ? from->population : outside, index, graph);
+      }
+    } else if (!type || type->soma.level_under(type->soma.current_pa) > type->soma.threshold_mv) {
       add_edge(outside, index, graph);
     }
   }

@@ -19,9 +19,11 @@ namespace {
   if (rows.separator() == ' ')
     hint = "; spaces part the columns, so a cell that is empty or holds a space needs quotes";
   const std::size_t cells = longer ? rows.width(row) : rows.cells(row);
-  throw InputError(rows.location(row),
-                   fmt::format("this row has {} cell{}, but line {} has {}{}", cells, cells == 1 ? "" : "s",
-                               rows.line(top), rows.width(top), hint));
+  throw InputError(
+      rows.location(row),
+      fmt::format("this row has {} cell{}, but line {} has {}, so column {} is {}{}", cells,
+                  cells == 1 ? "" : "s", rows.line(top), rows.width(top),
+                  std::min(cells, rows.width(top)) + 1, longer ? "one too many" : "missing", hint));
 }
 
 /// The width of the table whose first row is `top`. Rows may differ only in empty cells at their ends.

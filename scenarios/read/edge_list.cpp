@@ -78,7 +78,7 @@ ByList read_edge_list(const std::filesystem::path& path, const Scenario& scenari
   ByList list;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     std::uint32_t source = 0;
-    if (from.type) {
+    if (from.type || from.lattice) {
       source = *sources.integer(row);
     } else if (const auto found = recorded.find(table.text(row, source_column)); found != recorded.end()) {
       source = found->second;

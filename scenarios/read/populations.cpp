@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "scenarios/files/spike_file.hpp"
+#include "scenarios/lattice/layers.hpp"
 #include "scenarios/read/cell.hpp"
 #include "scenarios/read/values.hpp"
 
@@ -109,11 +110,13 @@ void read_populations(const Section& root, Scenario& scenario) {
     read_culture(root, scenario);
   } else if (lone_cell) {
     read_lone_cell(root, scenario);
-  } else {
+  } else if (root.section("lattice").keys().empty()) {
     root.refuse_misspelling_of("cell");
     root.fail_missing("populations", "or [cell] is needed: there is nothing to simulate");
   }
+  lattice::add_layers(root.section("lattice"), scenario.network);
   if (root.has("input")) read_recorded(root.section("input"), scenario);
+  lattice::read_layers(root.section("lattice"), scenario);
   if (lone_cell || root.has("patch")) read_patch(root.section("patch"), lone_cell, scenario);
 }
 

@@ -5,8 +5,8 @@
 
 namespace ramulus {
 
-/// Reads `[cell]` or `[populations]`, the recorded `[input]`, where the cells lie, and which one is patched.
-/// The scenario's seeds must have been read.
+/// Reads `[cell]` or `[populations]`, `[lattice]`, the recorded `[input]`, where the cells lie, and which one
+/// is patched. The scenario's seeds must have been read.
 void read_populations(const Section& root, Scenario& scenario);
 
 }  // namespace ramulus

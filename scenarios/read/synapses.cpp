@@ -13,18 +13,6 @@ constexpr double most_synapses = 1e9;
 constexpr double most_input_synapses = 1e8;
 constexpr double most_input_hz = 1e11;  // Over all synapses of one input.
 
-// Which of some keys a table has. It must have exactly one.
-std::size_t one_of(const Section& section, const std::vector<std::string>& keys, const char* list) {
-  std::vector<std::size_t> present;
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    if (section.has(keys[index])) present.push_back(index);
-  }
-  if (present.size() > 1) section.fail(keys[present[1]], "cannot stand beside " + keys[present[0]]);
-  if (!present.empty()) return present.front();
-  for (const std::string& key : keys) section.refuse_misspelling_of(key);
-  section.fail(keys.front(), fmt::format("is missing: give {}", list));
-}
-
 void read_rule(const Section& section, const Scenario& scenario, Connection& connection) {
   const Population& from = scenario.network.populations[connection.from];
   const std::size_t rule = one_of(section, {"probability", "in_degree", "path"},
@@ -43,7 +31,7 @@ void read_rule(const Section& section, const Scenario& scenario, Connection& con
   } else {
     const auto spread_um = section.optional_number("spread_um", positive);
     if (spread_um && !from.type)
-      section.fail("spread_um", "needs places on the dish, which recorded sources lack");
+      section.fail("spread_um", "needs places on the dish, which recorded sources and lattice neurons lack");
     connection.rule = ByProbability{section.number("probability", fraction), spread_um};
   }
 }
@@ -78,20 +66,6 @@ void read_connections(const Section& connections, Scenario& scenario) {
   }
 }
 
-std::variant<SpikeTrain, PoissonDrive> read_drive(const Section& section) {
-  SpikeTrain train;
-  if (one_of(section, {"times_ms", "rate_hz"}, "times_ms or rate_hz") == 0) {
-    for (const double time_ms : section.numbers("times_ms", any_time_ms))
-      train.listed.push_back(from_ms(time_ms));
-    std::ranges::sort(train.listed);
-    return train;
-  }
-  const double rate_hz = section.number("rate_hz", {0, 1e7});
-  const auto [start, stop] = read_period(section);
-  if (section.choice("timing", {"poisson", "regular"}, 0) == 0) return PoissonDrive{rate_hz, start, stop};
-  return SpikeTrain{{}, rate_hz, start, stop};
-}
-
 void read_inputs(const Section& inputs, const Section& connections, Network& network) {
   double synapses = 0;
   for (const std::string& name : read_names(inputs)) {
@@ -123,6 +97,31 @@ void read_inputs(const Section& inputs, const Section& connections, Network& net
 }
 
 }  // namespace
+
+std::size_t one_of(const Section& section, const std::vector<std::string>& keys, const char* list) {
+  std::vector<std::size_t> present;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (section.has(keys[index])) present.push_back(index);
+  }
+  if (present.size() > 1) section.fail(keys[present[1]], "cannot stand beside " + keys[present[0]]);
+  if (!present.empty()) return present.front();
+  for (const std::string& key : keys) section.refuse_misspelling_of(key);
+  section.fail(keys.front(), fmt::format("is missing: give {}", list));
+}
+
+std::variant<SpikeTrain, PoissonDrive> read_drive(const Section& section) {
+  SpikeTrain train;
+  if (one_of(section, {"times_ms", "rate_hz"}, "times_ms or rate_hz") == 0) {
+    for (const double time_ms : section.numbers("times_ms", any_time_ms))
+      train.listed.push_back(from_ms(time_ms));
+    std::ranges::sort(train.listed);
+    return train;
+  }
+  const double rate_hz = section.number("rate_hz", {0, 1e7});
+  const auto [start, stop] = read_period(section);
+  if (section.choice("timing", {"poisson", "regular"}, 0) == 0) return PoissonDrive{rate_hz, start, stop};
+  return SpikeTrain{{}, rate_hz, start, stop};
+}
 
 void read_synapses(const Section& root, Scenario& scenario) {
   read_connections(root.section("connections"), scenario);

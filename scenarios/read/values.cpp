@@ -157,6 +157,8 @@ std::vector<std::size_t> read_targets(const Section& section, std::string_view k
     known.push_back(network.populations[index].name);
     indices.push_back(index);
   }
+  if (known.empty())
+    section.fail(key, "needs a [cell] or [populations]; lattice neurons list their own inputs");
   if (!section.has(key)) {
     if (known.size() > 1) section.fail_missing(key);
     return indices;

@@ -10,6 +10,13 @@ Recording::Recording(const Scenario& scenario, const Culture& culture, const Rig
     for (const Population& population : scenario.network.populations)
       spikes_.push_back(file.spikes(population.name));
   }
+  for (std::size_t index = 0; index < scenario.network.populations.size(); ++index) {
+    if (lattice::LayerBlock* block = culture.lattice_block(index)) {
+      block->watch(true);
+      layers_.emplace_back(block,
+                           run_tables::LatticeReadings(file, scenario.network.populations[index].name));
+    }
+  }
   if (scenario.rig.array_records) detections_ = file.spikes("array");
   if (scenario.protocol.size() > 0) log_.emplace(scenario.recording, rig, file);
 }
@@ -24,6 +31,10 @@ void Recording::record(const Observation& seen) {
   }
   for (const Detection& detection : seen.detections)
     detections_->push(detection.time, detection.electrode, -1, -1);
+  for (auto& [block, table] : layers_) {
+    table.push(block->readings);
+    block->readings.clear();
+  }
   if (log_) log_->record();
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/lattice_tables.hpp"
 #include "scenarios/run/protocol_log.hpp"
 
 namespace ramulus {
@@ -29,6 +30,7 @@ class Recording {
   RunWriter& file_;
   std::vector<SpikeColumns> spikes_;  // By population, if they are recorded.
   std::optional<SpikeColumns> detections_;
+  std::vector<std::pair<lattice::LayerBlock*, run_tables::LatticeReadings>> layers_;
   std::optional<ProtocolLog> log_;
 };
 

@@ -34,7 +34,7 @@ void add_activity(Json& json, const Experiment& experiment) {
   Json populations = Json::object();
   for (std::size_t index = 0; index < network.populations.size(); ++index) {
     const Population& population = network.populations[index];
-    if (!population.type) {
+    if (!population.type && !population.lattice) {
       json["input_spikes"] = population.recorded.size();
       json["input_sources"] = population.size;
       continue;
@@ -44,7 +44,7 @@ void add_activity(Json& json, const Experiment& experiment) {
     own.add(cells);
     all.add(cells);
     add_firing(populations[population.name], own, duration);
-    if (population.type->plasticity.rules.dendritic)
+    if (population.type && population.type->plasticity.rules.dendritic)
       populations[population.name]["gains"] = gain_spread(experiment, index);
   }
   json["duration_ms"] = to_ms(duration);

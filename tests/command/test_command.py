@@ -312,7 +312,8 @@ class Results(CommandTest):
                 overrides = sets(f"duration_ms={shortened[path.stem]}") if path.stem in shortened else []
                 summary = self.json_of("run", path, "-o", "run.h5", "--force", *overrides)
                 self.assertTrue(summary["finished"])
-                self.assertGreater(summary["spikes"] + summary["synaptic_events"], 0)
+                work = ["dendrites"] if summary.get("kind") == "lattice" else ["spikes", "synaptic_events"]
+                self.assertGreater(sum(summary[key] for key in work), 0)
                 self.assertFalse(summary.get("skipped"))
                 self.assertTrue(f"`{path.name}`" in manual, "docs/examples.md does not list it")
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "models/lattice/layer_block.hpp"
+#include "models/lattice/training.hpp"
+
+namespace ramulus::lattice {
+
+/// A neuron for each class, and an input for each feature.
+struct Classifier {
+  std::vector<Scale> scales;
+  Circuit circuit;
+};
+
+/// Features are scaled to a mean of 0 and a standard deviation of 1.
+Classifier train(const Samples& samples, const Training& training);
+
+/// Gives each face a spine, which listens in a sub-interval whose spike counts are the face's normal.
+Circuit schedule(const std::vector<Outline>& outlines, std::size_t inputs);
+
+struct Verdict {
+  /// The neuron with the greatest value, whether it fires or not; of several, the first. Silence is least.
+  std::uint32_t label = 0;
+  std::uint32_t claims = 0;  ///< The neurons that fire.
+
+  bool operator==(const Verdict&) const = default;
+};
+
+std::size_t count_right(const std::vector<Verdict>& verdicts, const Samples& samples);
+
+/// With the direct evaluator. `pause` is as in Training.
+std::vector<Verdict> classify(
+    const Classifier& classifier, const Samples& samples, const std::function<void()>& pause = [] {});
+
+/// How rows are sent as spikes, one presentation each.
+struct Transmission {
+  Time subinterval = 20 * millisecond;
+  Time delay = millisecond / 10;
+  double jitter_ms = 0;
+  double loss = 0;
+  std::uint64_t seed = 0;
+};
+
+/// Sees each window's output spikes and readings. It may throw to stop the work.
+using Observer = std::function<void(std::span<const Spike>, std::span<const Reading>)>;
+
+/// On the event engine. Readings of dendrites are made only if asked for.
+std::vector<Verdict> classify_by_events(const Classifier& classifier, const Samples& samples,
+                                        const Transmission& transmission, const Observer& observe,
+                                        bool read_dendrites = false);
+
+}  // namespace ramulus::lattice

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <vector>
+
+#include "models/lattice/layer.hpp"
+#include "sim/event_queue.hpp"
+#include "sim/poisson.hpp"
+
+namespace ramulus::lattice {
+
+/// A dendrite's value at the end of a sub-interval, or a neuron's at the end of a presentation.
+struct Reading {
+  static constexpr int of_neuron = -1;
+
+  Time time = 0;
+  std::uint32_t neuron = 0;
+  int dendrite = of_neuron;
+  double value = 0;
+};
+
+/// A population of lattice neurons that runs. It does nothing in a sub-interval that no spike reaches.
+class LayerBlock final : public Block {
+ public:
+  /// The network must outlive the block.
+  LayerBlock(const Network& network, std::size_t population);
+
+  [[nodiscard]] Time next_time() const override;
+  void receive(std::span<const Spike> spikes) override;
+  void advance(Time until, std::vector<Spike>& spikes) override;
+  void archive(Archive& state) override;
+
+  /// From now on, values that are not silent are added to `readings`, which the caller empties.
+  void watch(bool dendrites) {
+    watches_neurons_ = true;
+    watches_dendrites_ = dendrites;
+  }
+  std::vector<Reading> readings;
+
+  /// The spikes that have arrived since the layer's start.
+  [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
+  [[nodiscard]] std::uint64_t fibres() const;
+
+ private:
+  struct Arrival {
+    Time time = 0;
+    std::uint64_t axon = 0;
+
+    auto operator<=>(const Arrival&) const = default;
+  };
+  struct Listener {
+    const Spine* spine = nullptr;
+    std::uint32_t branch = 0;
+  };
+  struct Branch {  // A dendrite, counted through all neurons.
+    std::uint32_t neuron = 0;
+    int dendrite = 0;
+    int sign = 1;
+  };
+  struct Sender {  // How far an axon's own train has got.
+    Time next = never;
+    std::uint64_t sent = 0;  // Spikes or, of a counted train, presentations.
+  };
+
+  void add_dendrites(std::uint32_t neuron);
+  void add_source(const Network& network, std::uint32_t axon);
+  void send(Time time, std::uint32_t axon) { queue_.push({time + layer_.axons[axon].delay, axon}); }
+  void play_sources(Time until);
+  void send_counted(const CountedTrain& train, std::uint32_t axon);
+  void count(const Arrival& arrival);
+  [[nodiscard]] double sum_of(const Spine& spine, std::size_t presentation) const;
+  void close_subinterval();
+  void close_presentation(std::vector<Spike>& spikes);
+
+  const Layer& layer_;
+  std::uint32_t first_source_;
+  Random random_;
+  std::vector<Branch> branches_;
+  std::vector<std::vector<Listener>> listeners_;  // By sub-interval; last, those that always listen.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> heard_;  // Sources and their axons, ascending.
+  std::vector<std::uint32_t> poisson_axons_;                    // By slot.
+  bool watches_neurons_ = false;
+  bool watches_dendrites_ = false;
+
+  EventQueue<Arrival> queue_;
+  PoissonStream poisson_;
+  std::vector<Sender> senders_;
+  std::vector<std::uint64_t> counts_;  // By axon, in this sub-interval.
+  std::vector<double> least_;          // By branch, in this presentation.
+  Time subinterval_end_ = never;       // Until a spike arrives.
+  Time presentation_end_ = never;
+  std::uint64_t arrivals_ = 0;
+
+  std::vector<std::pair<std::uint32_t, double>> sums_;  // Branches and their spines' sums, for `readings`.
+};
+
+}  // namespace ramulus::lattice

@@ -1,0 +1,195 @@
+#include "scenarios/lattice/data.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <numbers>
+#include <numeric>
+
+#include "models/lattice/classifier.hpp"
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/table.hpp"
+
+namespace ramulus::lattice {
+namespace {
+
+using Columns = std::vector<std::size_t>;
+
+std::string name_of(const Table& table, std::size_t column) {
+  return column < table.header().size() ? table.header()[column] : "";
+}
+
+Samples read_features(const Table& table, const Columns& columns) {
+  constexpr double largest = 1e300;  // Differences stay finite.
+  if (table.rows() == 0) throw InputError(table.header_location(), "the table has a header but no rows");
+  Samples samples{columns.size(), 0, {}, {}};
+  samples.values.reserve(table.rows() * columns.size());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (const std::size_t column : columns) {
+      if (std::abs(samples.values.emplace_back(table.number(row, column))) <= largest) continue;
+      throw InputError(table.location(row),
+                       fmt::format("{} is past the limit of ±{:g}", table.describe_column(column), largest));
+    }
+  }
+  return samples;
+}
+
+// Classes are numbered in the order of their names, whatever the order of the rows.
+void read_labels(const Table& table, std::size_t column, Data& data) {
+  const auto refuse = [&](std::size_t row, const std::string& cause) {
+    throw InputError(table.location(row), table.describe_column(column) + " " + cause);
+  };
+  const std::string advice = "; if it is not the label, name that in data.label";
+  std::map<std::string_view, std::uint32_t> classes;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view label = table.text(row, column);
+    if (label.empty()) refuse(row, "is empty, but needs a label");
+    if (starts_with_spreadsheet_error(label))
+      refuse(row, fmt::format("holds {}, but needs a label", quote_cell(label)));
+    classes.emplace(label, 0);
+    if (classes.size() > most_classes)
+      refuse(row, fmt::format("passes the limit of {} classes{}", most_classes, advice));
+  }
+  if (classes.size() == 1)
+    refuse(0, fmt::format("holds a single class, {}, and training needs two{}",
+                          quote_cell(classes.begin()->first), advice));
+  for (auto& [name, index] : classes) {
+    index = data.samples.classes++;
+    data.names.classes.emplace_back(name);
+  }
+  for (std::size_t row = 0; row < table.rows(); ++row)
+    data.samples.labels.push_back(classes[table.text(row, column)]);
+}
+
+// Of a table that is sorted by class, such a column gives the label away.
+bool counts_rows(const Samples& samples, std::size_t feature) {
+  constexpr std::size_t fewest_rows = 10;
+  for (std::size_t row = 1; row < samples.rows(); ++row) {
+    if (samples.row(row)[feature] != samples.row(row - 1)[feature] + 1) return false;
+  }
+  return samples.rows() >= fewest_rows;
+}
+
+void warn_of_contradictions(const Table& table, const Samples& samples, Scenario& scenario) {
+  constexpr std::size_t most_shown = 5;
+  const std::vector<RowList> sets = contradictions(samples);
+  for (const RowList& rows : std::span(sets).first(std::min(sets.size(), most_shown))) {
+    const auto other =
+        *std::ranges::find_if(rows, [&](auto row) { return samples.labels[row] != samples.labels[rows[0]]; });
+    scenario.warnings.push_back(
+        fmt::format("{}: contradicts line {}: it has the same features and another label",
+                    table.location(other).text(), table.location(rows[0]).line));
+  }
+  if (sets.size() > most_shown)
+    scenario.warnings.push_back(
+        fmt::format("{} more sets of rows contradict each other", sets.size() - most_shown));
+}
+
+Columns feature_columns(const Table& table, std::size_t label, const Section& section, Scenario& scenario) {
+  Columns columns(table.columns());
+  std::iota(columns.begin(), columns.end(), 0);
+  std::erase(columns, label);
+  for (const std::string& name : section.texts("ignore")) std::erase(columns, table.column(name));
+  if (!table.header().empty() && table.header()[0].empty() && std::erase(columns, 0) > 0) {
+    scenario.notes.push_back(table.header_location().text() +
+                             ": left out column 1, which has no name, as the rows' index");
+  }
+  if (columns.empty()) {
+    throw InputError(
+        table.header_location(),
+        fmt::format("{} is the label, which leaves no column for a feature", table.describe_column(label)));
+  }
+  return columns;
+}
+
+Data read_table(const Section& section, Scenario& scenario) {
+  const Table table = Table::read(section.input_file("path"));
+  const std::size_t label = section.has("label") ? table.column(section.text("label")) : table.columns() - 1;
+  const Columns columns = feature_columns(table, label, section, scenario);
+  Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
+  read_labels(table, label, data);
+  for (std::size_t feature = 0; feature < columns.size(); ++feature) {
+    data.names.features.push_back(name_of(table, columns[feature]));
+    if (!counts_rows(data.samples, feature)) continue;
+    scenario.warnings.push_back(
+        fmt::format("{}: {} counts the rows; if it is no feature, name it in data.ignore",
+                    table.header_location().text(), table.describe_column(columns[feature])));
+  }
+  warn_of_contradictions(table, data.samples, scenario);
+  return data;
+}
+
+}  // namespace
+
+Samples Generator::draw(std::size_t rows, Random random) const {
+  Samples samples{2, 2, {}, {}};
+  RandomStream draws(random);
+  for (std::size_t row = 0; row < rows; ++row) {
+    double x = draws.uniform(-1, 1);
+    double y = draws.uniform(-1, 1);
+    bool is_second = (x > 0) != (y > 0);
+    if (pattern == Pattern::triangle) {
+      x = 1 + 1.5 * x;
+      y = 1 + 1.5 * y;
+      is_second = y < 0 || y > x || x > 2;
+    } else if (pattern == Pattern::spirals) {
+      // Three turns each, and one unit from an arm to the other.
+      is_second = row % 2 == 1;
+      const double radius = 3.5 + 3 * x;
+      const double angle = std::numbers::pi * (radius + (is_second ? 1 : 0));
+      x = radius * std::cos(angle);
+      y = radius * std::sin(angle);
+    }
+    for (const double value : {x, y}) samples.values.push_back(value + noise * draws.normal());
+    samples.labels.push_back(is_second ? 1 : 0);
+  }
+  return samples;
+}
+
+Data read_data(const Section& section, Scenario& scenario) {
+  const bool from_file = section.has("path");
+  if (from_file) section.mark_as_overlay();  // The generator's keys may stay in the file, and do nothing.
+  const std::size_t pattern = section.choice("generator", {"xor", "triangle", "spirals"}, 2);
+  const Generator generator{static_cast<Pattern>(pattern), section.number("noise", 0, non_negative)};
+  const auto rows = static_cast<std::size_t>(section.integer("rows", 1000, {10, 1e6}));
+  if (from_file) return read_table(section, scenario);
+
+  for (const char* key : {"label", "ignore"}) {
+    if (section.has(key)) section.fail(key, "needs data.path");
+  }
+  const std::vector<std::vector<std::string>> classes = {
+      {"same", "different"}, {"inside", "outside"}, {"first", "second"}};
+  return {{{"x1", "x2"}, "class", classes[pattern]},
+          generator.draw(rows, Random(scenario.provenance.seed, "data")),
+          generator};
+}
+
+Questions read_questions(const std::filesystem::path& path, const Names& names) {
+  const Table table = Table::read(path);
+  const std::size_t features = names.features.size();
+  Columns columns(features);
+  std::optional<std::size_t> label;
+  if (!table.header().empty() && std::ranges::none_of(names.features, &std::string::empty)) {
+    std::ranges::transform(names.features, columns.begin(),
+                           [&](const auto& name) { return table.column(name); });
+    if (!names.label.empty()) label = table.find_column(names.label);
+  } else if (table.columns() == features || table.columns() == features + 1) {
+    std::iota(columns.begin(), columns.end(), 0);
+    if (table.columns() > features) label = features;
+  } else {
+    throw InputError(
+        table.header_location(),
+        fmt::format(
+            "has {} columns, but without names to go by it needs the classifier's {} features, and then "
+            "at most a label",
+            table.columns(), features));
+  }
+  Questions questions{read_features(table, columns), {}, {}};
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    questions.lines.push_back(table.location(row).line);
+    if (label) questions.answers.emplace_back(table.text(row, *label));
+  }
+  return questions;
+}
+
+}  // namespace ramulus::lattice

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/lattice/samples.hpp"
+#include "scenarios/format/section.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace ramulus::lattice {
+
+inline constexpr std::size_t most_classes = 256;
+
+/// What a classifier's inputs and neurons stand for. A column without a header has an empty name.
+struct Names {
+  std::vector<std::string> features;
+  std::string label;
+  std::vector<std::string> classes;
+};
+
+enum class Pattern : std::uint8_t { exclusive_or, triangle, spirals };
+
+/// Draws points of two features and two classes.
+struct Generator {
+  Pattern pattern = Pattern::spirals;
+  double noise = 0;  ///< The standard deviation of a shift that follows the labelling.
+
+  [[nodiscard]] Samples draw(std::size_t rows, Random random) const;
+};
+
+struct Data {
+  Names names;
+  Samples samples;
+  std::optional<Generator> generator;  ///< None for a file.
+};
+
+/// Reads `[data]`, and warns of contradictory rows.
+Data read_data(const Section& section, Scenario& scenario);
+
+/// Rows to classify.
+struct Questions {
+  Samples samples;
+  std::vector<std::size_t> lines;
+  std::vector<std::string> answers;  ///< Empty unless the table has the label column. A cell may be blank.
+};
+
+/// Finds the features by name or, if they or the table have none, by position.
+Questions read_questions(const std::filesystem::path& path, const Names& names);
+
+}  // namespace ramulus::lattice

@@ -1,0 +1,242 @@
+#include <nlohmann/json.hpp>
+
+#include "analysis/lattice_tables.hpp"
+#include "scenarios/files/csv_writer.hpp"
+#include "scenarios/lattice/plan.hpp"
+#include "scenarios/run/run.hpp"
+
+namespace ramulus::lattice {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Verdicts = std::vector<Verdict>;
+
+struct Stopped : std::exception {};
+
+Json share(std::size_t part, std::size_t whole) {
+  return whole == 0 ? Json() : Json(static_cast<double>(part) / static_cast<double>(whole));
+}
+
+void add_claims(Json& json, const std::string& prefix, const Verdicts& verdicts) {
+  json[prefix + "unclaimed_rows"] = std::ranges::count(verdicts, 0U, &Verdict::claims);
+  json[prefix + "contested_rows"] =
+      std::ranges::count_if(verdicts, [](Verdict verdict) { return verdict.claims > 1; });
+}
+
+Json describe_plan(const Plan& plan) {
+  Json json = {{"features", plan.names().features.size()}, {"classes", plan.names().classes.size()}};
+  if (plan.data) {
+    std::size_t contradictory = 0;
+    for (const RowList& rows : contradictions(plan.data->samples)) contradictory += rows.size();
+    json["rows"] = plan.data->samples.rows();
+    json["contradictory_rows"] = contradictory;
+    json["method"] = method_names[static_cast<std::size_t>(plan.training.method)];
+  }
+  if (plan.questions) json["predicted_rows"] = plan.questions->samples.rows();
+  return json;
+}
+
+// One run of a plan.
+class Work {
+ public:
+  Work(const Plan& plan, const RunOptions& options, RunWriter* file, Json& summary)
+      : plan_(plan), options_(options), file_(file), summary_(summary), training_(plan.training) {
+    training_.pause = [this] { pause(); };
+  }
+
+  void run() {
+    summary_.update(describe_plan(plan_));
+    for (const std::string& name : plan_.names().classes) by_class_.push_back({{"class", name}});
+    if (file_ != nullptr) record_data();
+    if (plan_.folds > 0) cross_validate();
+    const Classifier trained = plan_.data ? train_on_all() : Classifier{};
+    const Classifier& classifier = plan_.data ? trained : plan_.loaded->classifier;
+    add_size(classifier.circuit);
+    if (plan_.questions) predict(classifier);
+    if (plan_.save) save_classifier(*plan_.save, options_.overwrite, {plan_.names(), classifier});
+    summary_["by_class"] = by_class_;
+  }
+
+ private:
+  void pause() const {
+    if (options_.keep_going && !options_.keep_going(progress_)) throw Stopped();
+  }
+
+  void record_data() {
+    auto classes = file_->column<std::string>("/results/classes");
+    for (const std::string& name : plan_.names().classes) classes.push(name);
+    if (!plan_.data || !plan_.data->generator) return;
+    const Samples& samples = plan_.data->samples;
+    Rows<double, double, std::uint32_t> points(*file_, "/results/generated", {{{"x1"}, {"x2"}, {"label"}}});
+    for (std::size_t row = 0; row < samples.rows(); ++row)
+      points.push(samples.row(row)[0], samples.row(row)[1], samples.labels[row]);
+  }
+
+  void cross_validate() {
+    const Samples& samples = plan_.data->samples;
+    const auto fold_of = stratified_folds(samples, plan_.folds, Random(plan_.seed, "folds"));
+    Verdicts verdicts(samples.rows());
+    std::vector<std::size_t> right_in_noise(plan_.noises.size());
+    Json by_fold = Json::array();
+    for (std::uint32_t fold = 0; fold < plan_.folds; ++fold) {
+      progress_ = {fold / (plan_.folds + 1.0), 0, "cross-validation"};
+      const Classifier classifier = train(samples.select(rows_with(fold_of, fold, false)), training_);
+      const RowList rows = rows_with(fold_of, fold, true);
+      const Samples held = samples.select(rows);
+      const Verdicts of_fold = classify(classifier, held, training_.pause);
+      for (std::size_t index = 0; index < rows.size(); ++index) verdicts[rows[index]] = of_fold[index];
+      by_fold.push_back({{"fold", fold},
+                         {"rows", rows.size()},
+                         {"accuracy", share(count_right(of_fold, held), rows.size())}});
+      for (std::size_t index = 0; index < plan_.noises.size(); ++index) {
+        Transmission noise = plan_.noises[index];
+        noise.seed = RandomStream(Random(noise.seed, "noise"), fold).word();
+        right_in_noise[index] +=
+            count_right(classify_by_events(classifier, held, noise, [&](auto, auto) { pause(); }), held);
+      }
+    }
+    add_validation(verdicts);
+    summary_["by_fold"] = by_fold;
+    for (std::size_t index = 0; index < plan_.noises.size(); ++index) {
+      summary_["by_noise"].push_back({{"jitter_ms", plan_.noises[index].jitter_ms},
+                                      {"loss", plan_.noises[index].loss},
+                                      {"accuracy", share(right_in_noise[index], samples.rows())}});
+    }
+    if (file_ == nullptr) return;
+    run_tables::Validation table(*file_);
+    for (std::size_t row = 0; row < samples.rows(); ++row)
+      table.push(fold_of[row], samples.labels[row], verdicts[row].label, verdicts[row].claims);
+  }
+
+  void add_validation(const Verdicts& verdicts) {
+    const Samples& samples = plan_.data->samples;
+    summary_["accuracy"] = share(count_right(verdicts, samples), samples.rows());
+    add_claims(summary_, "", verdicts);
+    for (std::uint32_t label = 0; label < samples.classes; ++label) {
+      const RowList rows = rows_with(samples.labels, label, true);
+      by_class_[label]["rows"] = rows.size();
+      by_class_[label]["recall"] =
+          share(std::ranges::count(rows, label, [&](auto row) { return verdicts[row].label; }), rows.size());
+    }
+  }
+
+  Classifier train_on_all() {
+    progress_ = {plan_.folds / (plan_.folds + 1.0), 0, "training"};
+    const Samples& samples = plan_.data->samples;
+    Classifier classifier = train(samples, training_);
+    summary_["training_errors"] =
+        samples.rows() - count_right(classify(classifier, samples, training_.pause), samples);
+    if (plan_.fresh_rows > 0) {
+      const Samples fresh = plan_.data->generator->draw(plan_.fresh_rows, Random(plan_.seed, "fresh data"));
+      summary_["fresh_accuracy"] =
+          share(count_right(classify(classifier, fresh, training_.pause), fresh), fresh.rows());
+    }
+    return classifier;
+  }
+
+  void add_size(const Circuit& circuit) {
+    std::size_t dendrites = 0;
+    std::size_t spines = 0;
+    for (std::size_t label = 0; label < circuit.neurons.size(); ++label) {
+      by_class_[label]["dendrites"] = circuit.neurons[label].dendrites.size();
+      dendrites += circuit.neurons[label].dendrites.size();
+      for (const Dendrite& dendrite : circuit.neurons[label].dendrites) spines += dendrite.spines.size();
+    }
+    summary_.update({{"dendrites", dendrites}, {"spines", spines}, {"subintervals", circuit.counts.size()}});
+  }
+
+  void predict(const Classifier& classifier) {
+    progress_ = {1, 0, "prediction"};
+    const Questions& questions = *plan_.questions;
+    const Verdicts verdicts = plan_.asks_by_events ? ask_by_events(classifier)
+                                                   : classify(classifier, questions.samples, training_.pause);
+    std::vector<std::size_t> predicted(by_class_.size());
+    for (const Verdict verdict : verdicts) ++predicted[verdict.label];
+    for (std::size_t label = 0; label < predicted.size(); ++label)
+      by_class_[label]["predicted"] = predicted[label];
+    add_claims(summary_, "predicted_", verdicts);
+    if (!questions.answers.empty()) {
+      std::size_t right = 0;
+      for (std::size_t row = 0; row < verdicts.size(); ++row)
+        right += questions.answers[row] == plan_.names().classes[verdicts[row].label] ? 1 : 0;
+      summary_["prediction_accuracy"] =
+          share(right, verdicts.size() - std::ranges::count(questions.answers, ""));
+    }
+    if (plan_.predictions) write_predictions(verdicts);
+    if (file_ == nullptr) return;
+    run_tables::Predictions table(*file_);
+    for (const Verdict verdict : verdicts) table.push(verdict.label, verdict.claims);
+  }
+
+  Verdicts ask_by_events(const Classifier& classifier) {
+    const Samples& samples = plan_.questions->samples;
+    if (file_ == nullptr)
+      return classify_by_events(classifier, samples, *plan_.asks_by_events, [&](auto, auto) { pause(); });
+    SpikeColumns output = file_->spikes("classes");
+    run_tables::LatticeReadings values(*file_, "classes");
+    const auto record = [&](std::span<const Spike> spikes, std::span<const Reading> readings) {
+      for (const Spike& spike : spikes) output.push(spike.time, spike.source, -1, -1);
+      values.push(readings);
+      pause();
+    };
+    return classify_by_events(classifier, samples, *plan_.asks_by_events, record, true);
+  }
+
+  void write_predictions(const Verdicts& verdicts) const {
+    const Questions& questions = *plan_.questions;
+    CsvWriter csv(*plan_.predictions, options_.overwrite);
+    for (const char* heading : {"line", "prediction", "claims"}) csv.text(heading);
+    if (!questions.answers.empty()) csv.text("label");
+    csv.end_row();
+    for (std::size_t row = 0; row < verdicts.size(); ++row) {
+      csv.number(static_cast<double>(questions.lines[row]));
+      csv.text(plan_.names().classes[verdicts[row].label]);
+      csv.number(verdicts[row].claims);
+      if (!questions.answers.empty()) csv.text(questions.answers[row]);
+      csv.end_row();
+    }
+    csv.commit();
+  }
+
+  const Plan& plan_;
+  const RunOptions& options_;
+  RunWriter* file_;
+  Json& summary_;
+  Training training_;
+  Progress progress_;
+  Json by_class_ = Json::array();
+};
+
+class LatticeTask final : public Task {
+ public:
+  explicit LatticeTask(Plan plan) : plan_(std::move(plan)) {}
+
+  [[nodiscard]] Json describe() const override { return describe_plan(plan_); }
+
+  [[nodiscard]] std::vector<std::filesystem::path> outputs() const override {
+    std::vector<std::filesystem::path> paths;
+    if (plan_.save) paths.push_back(*plan_.save);
+    if (plan_.predictions) paths.push_back(*plan_.predictions);
+    return paths;
+  }
+
+  bool run(const RunOptions& options, RunWriter* file, Json& summary) const override {
+    try {
+      Work(plan_, options, file, summary).run();
+    } catch (const Stopped&) {
+      return false;
+    }
+    return true;
+  }
+
+ private:
+  Plan plan_;
+};
+
+}  // namespace
+
+void read_task(const Section& root, Scenario& scenario) {
+  scenario.task = std::make_unique<LatticeTask>(read_plan(root, scenario));
+}
+
+}  // namespace ramulus::lattice

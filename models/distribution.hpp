@@ -27,6 +27,12 @@ struct Distribution {
 
   [[nodiscard]] bool is_constant() const { return shape == Shape::constant; }
 
+  /// A value that all but about 1% of draws stay below.
+  [[nodiscard]] double usual_high() const {
+    if (shape == Shape::normal) return std::clamp(centre + 2.3 * spread, low, high);
+    return shape == Shape::lognormal ? std::clamp(centre * std::exp(2.3 * spread), low, high) : high;
+  }
+
   /// `source` is a RandomStream, or a Random followed by its counters.
   template <class Source, class... Counters>
   [[nodiscard]] double draw(Source& source, Counters... counters) const {

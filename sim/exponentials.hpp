@@ -45,7 +45,7 @@ class Leak {
   double operator()(Time elapsed) const {
     if (elapsed >> table_.bits == 0) [[likely]]
       return table_(elapsed);
-    return decay(elapsed, tau_);
+    return elapsed / 700 > tau_ ? 0 : decay(elapsed, tau_);  // `std::exp` is slow to underflow.
   }
 
  private:

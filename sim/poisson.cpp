@@ -123,20 +123,28 @@ void PoissonStream::refill() {
 
 // Moves the part's events before `until` into the stream.
 void PoissonStream::merge(Part& part, Time until) {
-  merged_.size = 0;
+  const Time* added = part.drawn.time.data();
+  const std::size_t end = std::lower_bound(added + part.cursor, added + part.drawn.size, until) - added;
+  merged_.reserve(arrivals_.size + end - part.cursor);
+  arrivals_.time[arrivals_.size] = never;
+  std::size_t size = 0;
   std::size_t old = 0;
-  const auto keep_through = [&](Time time) {
-    for (; old < arrivals_.size && arrivals_.time[old] <= time; ++old) {
-      merged_.push(arrivals_.time[old], arrivals_.slot[old]);
-    }
-  };
-  for (; part.cursor < part.drawn.size && part.drawn.time[part.cursor] < until; ++part.cursor) {
-    const std::uint32_t slot = part.drawn.slot[part.cursor] - part.first;
-    if (slot >= part.count) continue;
-    keep_through(part.drawn.time[part.cursor]);
-    merged_.push(part.drawn.time[part.cursor], part.offset + slot);
+  // Without branches, since which stream is next cannot be predicted.
+  for (std::size_t next = part.cursor; next < end;) {
+    const bool keeps_old = arrivals_.time[old] <= added[next];
+    const std::uint32_t slot = part.drawn.slot[next] - part.first;
+    merged_.time[size] = std::min(arrivals_.time[old], added[next]);
+    merged_.slot[size] = std::array{part.offset + slot, arrivals_.slot[old]}[static_cast<int>(keeps_old)];
+    size += static_cast<int>(keeps_old) | static_cast<int>(slot < part.count);
+    old += static_cast<int>(keeps_old);
+    next += static_cast<int>(!keeps_old);
   }
-  keep_through(never);
+  for (; old < arrivals_.size; ++old, ++size) {
+    merged_.time[size] = arrivals_.time[old];
+    merged_.slot[size] = arrivals_.slot[old];
+  }
+  part.cursor = end;
+  merged_.size = size;
   std::swap(arrivals_, merged_);
 }
 

@@ -21,11 +21,6 @@ struct Arrivals {
     time.resize(2 * count);
     slot.resize(2 * count);
   }
-  void push(Time at, std::uint32_t to) {
-    reserve(size + 1);
-    time[size] = at;
-    slot[size++] = to;
-  }
   void archive(Archive& state) { state(time, slot, size); }
 };
 

@@ -9,6 +9,7 @@ double Waveform::at(double since_spike_ms) const {
   constexpr double trough_recovery_ms = 8;
   const double since_peak_ms = since_spike_ms - rise_ms;
   if (since_peak_ms < 0) return peak_mv * std::pow(since_spike_ms / rise_ms, 2);
+  if (since_peak_ms > 40 * trough_recovery_ms) return 0;  // To rounding.
   return (peak_mv + trough_mv) * std::exp(-std::pow(since_peak_ms / width_ms, 2)) -
          trough_mv * std::exp(-since_peak_ms / trough_recovery_ms);
 }

@@ -17,7 +17,7 @@ Afferents::Afferents(const Network& network, const Cable& cable, CellRange cells
   for (const Connection& connection : network.connections) {
     if (connection.to != cells.population) continue;
     tables.push_back(wire(network, connection, cable, cells));
-    longest_delay_ = std::max(longest_delay_, delay_range(connection).second);
+    usual_longest_delay_ = std::max(usual_longest_delay_, delay_range(connection).second);
   }
   connections_ = tables.size();
   for (const Input& input : network.inputs) {

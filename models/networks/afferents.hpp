@@ -56,7 +56,7 @@ class Afferents {
 
   /// A time that no input's next spike precedes.
   [[nodiscard]] Time earliest() const;
-  [[nodiscard]] Time longest_delay() const { return longest_delay_; }
+  [[nodiscard]] Time usual_longest_delay() const { return usual_longest_delay_; }
 
   void archive(Archive& state);
 
@@ -76,7 +76,7 @@ class Afferents {
 
   std::size_t connections_ = 0;  // Their tables come first.
   std::vector<Train> trains_;
-  Time longest_delay_ = 0;
+  Time usual_longest_delay_ = 0;
 };
 
 }  // namespace ramulus

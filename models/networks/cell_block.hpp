@@ -49,6 +49,9 @@ class CellBlock : public Block {
 
   /// The level at `time`, which lies after the last event handled and before the next.
   [[nodiscard]] virtual double level(std::uint32_t cell, Node node, Time time) const = 0;
+  /// The levels at some nodes of some of the block's cells, one cell after another. Gives the end of them.
+  virtual float* sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
+                               float* levels) const = 0;
   [[nodiscard]] virtual double gain(std::uint32_t /*cell*/, Node /*node*/) const { return 1; }
   [[nodiscard]] virtual double contact_gain(Contact /*contact*/) const { return 1; }
   void for_each_synapse(const std::function<void(const SynapseView&)>& visit) const;

@@ -47,7 +47,7 @@ PointBlock::PointBlock(const Network& network, const Cable& cable, CellRange cel
       rests_above_threshold_(steady_mv_ > soma_.threshold_mv),
       slices_per_epoch_(std::max<Time>(taus_per_epoch * soma_.tau / slice_length, 1)),
       held_(cells.count * cable.nodes()),
-      bundles_(afferents_.longest_delay() + 2 * slice_length),
+      bundles_(afferents_.usual_longest_delay() + 2 * slice_length),
       timers_(std::max(soma_.refractory, 30 * millisecond)) {
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
     for (Node terminal = 0; terminal < cable.terminals(); ++terminal) {
@@ -305,14 +305,32 @@ void PointBlock::predict_crossing(std::uint16_t target, Time earliest) {
   if (time >> SliceGrowth::bits == slice_) timers_.push({time, Timer::Kind::crossing, target});
 }
 
-double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
-  const std::size_t target = (cell - cells_.first) * cable_.nodes() + node;
-  double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
-  if (stored == -infinity) return soma_.reset_mv;
+// Gives a function of a cell and a node.
+auto PointBlock::level_reader(Time time) const {
   // The block's own epoch depends on its other cells, and must not show in the rounding.
   const Time slice = time >> SliceGrowth::bits;
-  carry_to(slice, {&stored, 1});
-  return steady_mv_ + stored * decay(time - epoch_start(slice), soma_.tau);
+  const bool later_epoch = epoch_start(slice) != epoch_start(slice_);
+  return [this, slice, later_epoch, left = decay(time - epoch_start(slice), soma_.tau)](std::uint32_t cell,
+                                                                                        Node node) {
+    const std::size_t target = (cell - cells_.first) * cable_.nodes() + node;
+    double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
+    if (stored == -infinity) return soma_.reset_mv;
+    if (later_epoch) carry_to(slice, {&stored, 1});
+    return steady_mv_ + stored * left;
+  };
+}
+
+float* PointBlock::sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
+                                 float* levels) const {
+  const auto level_at = level_reader(time);
+  for (const std::uint32_t cell : cells) {
+    for (const Node node : nodes) *levels++ = static_cast<float>(level_at(cell, node));
+  }
+  return levels;
+}
+
+double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
+  return level_reader(time)(cell, node);
 }
 
 void PointBlock::archive(Archive& state) {

@@ -30,6 +30,8 @@ class PointBlock final : public CellBlock {
 
   void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) override;
   [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
+  float* sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
+                       float* levels) const override;
 
  private:
   /// One spike, for consecutive synapses of a table that share a delay.
@@ -61,6 +63,7 @@ class PointBlock final : public CellBlock {
     double mv = 0;
   };
 
+  [[nodiscard]] auto level_reader(Time time) const;
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
   void carry_to(Time slice, std::span<double> stored) const;
   void enter_slice(Time slice);

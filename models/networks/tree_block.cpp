@@ -26,7 +26,7 @@ TreeBlock::TreeBlock(const Network& network, const Cable& cable, CellRange cells
                 [this](Time time, std::uint16_t cell, Node node, double gain) {
                   note(time, cell, node, Quantity::gain, gain);
                 }),
-      pulses_(afferents_.longest_delay() + 4 * feeding_span) {
+      pulses_(afferents_.usual_longest_delay() + 4 * feeding_span) {
   for (std::uint32_t cell = 0; cell < cells.count; ++cell) {
     for (int terminal = 0; terminal < cable.type().tree_terminals(); ++terminal) {
       nodes_[index(cell, terminal)].level_mv = dice_.initial_mv(soma_, cells.first + cell, terminal);
@@ -172,6 +172,14 @@ double TreeBlock::level(std::uint32_t cell, Node node, Time time) const {
   if (node < cable_.terminals()) return terminal_level(cell - cells_.first, node, time);
   const NodeState& state = nodes_[index(cell - cells_.first, node)];
   return state.level_mv * (*cable_.stage(node).leak)(std::max<Time>(time - state.updated, 0));
+}
+
+float* TreeBlock::sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
+                                float* levels) const {
+  for (const std::uint32_t cell : cells) {
+    for (const Node node : nodes) *levels++ = static_cast<float>(level(cell, node, time));
+  }
+  return levels;
 }
 
 double TreeBlock::gain(std::uint32_t cell, Node node) const {

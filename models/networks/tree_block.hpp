@@ -28,6 +28,8 @@ class TreeBlock final : public CellBlock {
   void freeze(RuleSet rules) override { learning_.freeze(rules); }
 
   [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
+  float* sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
+                       float* levels) const override;
   [[nodiscard]] double gain(std::uint32_t cell, Node node) const override;
   [[nodiscard]] double contact_gain(Contact contact) const override { return learning_.gain(contact); }
 

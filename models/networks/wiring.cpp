@@ -280,12 +280,12 @@ double expected_synapses(const Network& network, const Connection& connection) {
 std::pair<Time, Time> delay_range(const Connection& connection) {
   const Distribution& drawn = connection.delay_ms;
   const auto* list = std::get_if<ByList>(&connection.rule);
-  if (list == nullptr) return {from_ms(drawn.low), from_ms(drawn.high)};
+  if (list == nullptr) return {from_ms(drawn.low), from_ms(drawn.usual_high())};
   double least_ms = longest_delay_ms;
   double most_ms = 0;
   for (const Edge& edge : list->edges) {
     least_ms = std::min(least_ms, edge.delay_ms.value_or(drawn.low));
-    most_ms = std::max(most_ms, edge.delay_ms.value_or(drawn.high));
+    most_ms = std::max(most_ms, edge.delay_ms.value_or(drawn.usual_high()));
   }
   return {from_ms(least_ms), from_ms(most_ms)};
 }

@@ -20,7 +20,7 @@ std::uint32_t site_groups(const Sites& sites);
 /// The mean number of synapses that a connection makes; an upper bound if it falls with distance.
 double expected_synapses(const Network& network, const Connection& connection);
 
-/// The least and the greatest delay that a connection can have, up to the synapse.
+/// The least delay that a connection can have up to the synapse, and one that few exceed.
 std::pair<Time, Time> delay_range(const Connection& connection);
 
 }  // namespace ramulus

@@ -55,20 +55,25 @@ void Probes::record() {
 void Probes::sample(Sampled& sampled) {
   const Probe& probe = *sampled.probe;
   frame_.resize(probe.cells.size() * probe.nodes.size());
-  if (probe.quantity) {
-    std::span<float> values = frame_;
-    for (const std::uint32_t cell : probe.cells) {
-      const CellBlock& block = culture_.block_of({probe.population, cell});
-      std::ranges::transform(probe.nodes, values.begin(), [&](Node node) {
-        return static_cast<float>(probe.quantity == Quantity::gain ? block.gain(cell, node)
-                                                                   : block.level(cell, node, sampled.next));
-      });
-      values = values.subspan(probe.nodes.size());
+  float* values = frame_.data();
+  if (!probe.quantity) {
+    *values = static_cast<float>(rig_.patch().value().voltage_mv(sampled.next));
+  } else if (probe.quantity == Quantity::level) {
+    for (const CellBlock* block : culture_.blocks(probe.population)) {
+      const std::span cells(
+          std::ranges::lower_bound(probe.cells, block->cells().first),
+          std::ranges::lower_bound(probe.cells, block->cells().first + block->cells().count));
+      values = block->sample_levels(cells, probe.nodes, sampled.next, values);
     }
   } else {
-    frame_[0] = static_cast<float>(rig_.patch().value().voltage_mv(sampled.next));
+    for (const std::uint32_t cell : probe.cells) {
+      const CellBlock& block = culture_.block_of({probe.population, cell});
+      for (const Node node : probe.nodes) *values++ = static_cast<float>(block.gain(cell, node));
+    }
   }
-  for (const float value : frame_) sampled.reading->add(value);
+  ProbeReading reading = *sampled.reading;  // A copy can stay in registers.
+  for (const float value : frame_) reading.add(value);
+  *sampled.reading = reading;
   if (sampled.report) sampled.report->push(frame_);
   sampled.next += *probe.interval;
   if (sampled.next >= probe.stop) sampled.next = never;

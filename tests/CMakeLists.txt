@@ -1,6 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Tests take longer to compile than to run.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support_sources})
 target_link_libraries(test_support PUBLIC ramulus_sim doctest::doctest rapidcheck)

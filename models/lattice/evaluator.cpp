@@ -1,12 +1,14 @@
 #include "models/lattice/evaluator.hpp"
 
 #include <algorithm>
+#include <boost/align/aligned_allocator.hpp>
 #include <map>
+
+#include "sim/vector_dispatch.hpp"
 
 // Highway compiles the part between its namespace macros once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/lattice/evaluator.cpp"
-#include <hwy/aligned_allocator.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -71,14 +73,14 @@ HWY_INLINE void evaluate(const Evaluator::Minimum<Part>& minimum, double* tile, 
 // A tile has a column for each input, and then one for each shelf.
 void evaluate_rows(const Evaluator::Neurons& neurons, std::size_t shelves, const std::vector<Scale>& scales,
                    const double* rows, std::size_t count, double* values) {
-  const auto tile = hwy::AllocateAligned<double>((scales.size() + shelves) * tile_rows);
-  std::fill_n(tile.get(), scales.size() * tile_rows, 0.0);
+  std::vector<double, boost::alignment::aligned_allocator<double, 64>> tile((scales.size() + shelves) *
+                                                                            tile_rows);
   for (std::size_t first = 0; first < count; first += tile_rows) {
     const std::size_t filled = std::min(tile_rows, count - first);
-    load_tile(rows + first * scales.size(), filled, scales, tile.get());
+    load_tile(rows + first * scales.size(), filled, scales, tile.data());
     for (std::size_t neuron = 0; neuron < neurons.size(); ++neuron) {
       Vector of_neuron[vectors];
-      evaluate(neurons[neuron], tile.get(), of_neuron);
+      evaluate(neurons[neuron], tile.data(), of_neuron);
       HWY_ALIGN double column[tile_rows];
       for (std::size_t v = 0; v < vectors; ++v) hn::Store(of_neuron[v], doubles, column + v * lanes);
       for (std::size_t row = 0; row < filled; ++row)
@@ -118,8 +120,6 @@ std::vector<double> key_of(const Evaluator::Sum& sum, double sign) {
 
 }  // namespace
 
-HWY_EXPORT(evaluate_rows);
-
 Evaluator::Evaluator(const Circuit& circuit, std::vector<Scale> scales) : scales_(std::move(scales)) {
   for (const Neuron& neuron : circuit.neurons) {
     neurons_.push_back({neuron.sign, {}});
@@ -151,8 +151,8 @@ void Evaluator::share_opposites() {
 }
 
 void Evaluator::evaluate(std::span<const double> rows, std::span<double> values) const {
-  HWY_DYNAMIC_DISPATCH(evaluate_rows)(neurons_, shelves_, scales_, rows.data(), rows.size() / scales_.size(),
-                                      values.data());
+  RAMULUS_VECTORISED(evaluate_rows)(neurons_, shelves_, scales_, rows.data(), rows.size() / scales_.size(),
+                                    values.data());
 }
 
 }  // namespace ramulus::lattice

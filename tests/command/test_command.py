@@ -301,6 +301,7 @@ class Results(CommandTest):
     def test_every_example_runs_and_is_documented(self):
         manual = (ROOT / "docs/examples.md").read_text()
         shortened = {
+            "adaptive_nodes": 2000,
             "brette": 200,
             "brunel": 30,
             "brunel_delays": 30,

@@ -47,7 +47,7 @@ class Archive {
     std::vector<std::pair<Key, Value>> entries(map.begin(), map.end());
     entries.resize(transfer_size(entries.size()));
     for (auto& [key, value] : entries) (*this)(key, value);
-    map = {entries.begin(), entries.end()};
+    if (loading_) map = {entries.begin(), entries.end()};  // Saving must leave pointers into it valid.
   }
 
   std::uint64_t transfer_size(std::uint64_t size) {

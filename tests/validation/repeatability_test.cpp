@@ -83,6 +83,13 @@ TEST_CASE("spikes are the same with recording on or off") {
   CHECK(summary_of(scenario, all_probes()) == full.summary);
 }
 
+TEST_CASE("saving on the way changes no probe's summary") {
+  const Scratch folder;
+  const auto scenario = folder.write("culture.toml", busy_culture);
+  const Overrides saving = {setting("save", folder / "state.h5"), "checkpoint.save_at_ms=200"};
+  CHECK(summary_of(scenario, all_probes() + saving) == summary_of(scenario, all_probes()));
+}
+
 TEST_CASE("a probe's summary agrees with its dataset") {
   const Scratch folder;
   const Recorded run(folder.write("culture.toml", busy_culture), all_probes());

@@ -71,7 +71,7 @@ void read_segment(const Section& section, const Plasticity& plasticity, SegmentP
       plasticity.rules.dendritic ? Range{plasticity.min_gain, plasticity.max_gain} : any_value);
   segment.spike_mv = section.number("spike_mv", segment.spike_mv, {0, 1e6, true});
   segment.refractory = section.time("refractory_ms", segment.refractory, refractory_range_ms);
-  segment.speed_um_per_ms = section.number("speed_um_per_ms", segment.speed_um_per_ms, {0.01, 1e9});
+  segment.speed_um_per_ms = section.number("speed_um_per_ms", segment.speed_um_per_ms, speed_range);
   segment.length_constant_um = section.number("length_constant_um", segment.length_constant_um, positive);
   segment.tiring.stretch_ms = section.number("stretch_ms", segment.tiring.stretch_ms, {0, 1000});
   read_failures(section, segment.tiring);
@@ -98,7 +98,7 @@ std::vector<SegmentParameters> read_dendrites(const Section& cell, const Shape& 
   }
   for (std::size_t id = 0; id < shape.written.size(); ++id) {
     read_segment(shape.written[id], plasticity, segments[id]);
-    segments[id].delay_ms = shape.written[id].optional_number("delay_ms", {0, 1000});
+    segments[id].delay_ms = shape.written[id].optional_number("delay_ms", segment_delay_range_ms);
     segments[id].transfer = shape.written[id].optional_number("transfer", {0, 1e3, true});
   }
   return segments;

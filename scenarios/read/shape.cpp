@@ -33,6 +33,17 @@ Reconstruction read_reconstruction(const Section& cell, std::vector<std::string>
   return std::move(file.reconstruction);
 }
 
+// One that states only its delay is as long as a pulse travels in that time. Parts come too late to count,
+// since they are selected by distance.
+double read_length(const Section& segment, const Section& dendrites) {
+  const double length_um = segment.number("length_um", 0, {0, 1e5});
+  if (length_um > 0) return length_um;
+  const double usual_speed =
+      dendrites.number("speed_um_per_ms", SegmentParameters{}.speed_um_per_ms, speed_range);
+  return segment.number("delay_ms", 0, segment_delay_range_ms) *
+         segment.number("speed_um_per_ms", usual_speed, speed_range);
+}
+
 Shape read_written(const Section& cell) {
   const std::vector<Section> tables = cell.sections("segments");
   std::vector<WrittenSegment> written;
@@ -43,7 +54,7 @@ Shape read_written(const Section& cell) {
       table.fail_missing("length_um", "is missing; give it, or delay_ms and transfer");
     }
     written.push_back({table.text("name"), table.text("parent", "soma"),
-                       table.number("length_um", 0, {0, 1e5}),
+                       read_length(table, cell.section("dendrites")),
                        type_named(table, "type", table.text("type", "basal")),
                        table.optional_number("angle_deg", any_value)});
     by_name.emplace(written.back().name, table);

@@ -10,6 +10,9 @@
 
 namespace ramulus {
 
+inline constexpr Range speed_range{0.01, 1e9};
+inline constexpr Range segment_delay_range_ms{0, 1000};
+
 struct Shape {
   std::shared_ptr<const Morphology> morphology;
   std::vector<Section> written;  ///< By id, the table of each segment that was written by hand.

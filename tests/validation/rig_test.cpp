@@ -65,6 +65,18 @@ TEST_CASE("an electrode's pulse follows the closed form") {
   CHECK(summary_of(scenario, {"electrodes.tip.y_um=101"})["probes"]["level"]["values"] == 0);
 }
 
+TEST_CASE("a segment that states its delay lies on the array like one of that length") {
+  const Scratch folder;
+  const auto scenario = folder.write("cell.toml", passive_cell);
+  const auto peak_mv = [&](const std::string& keys, const char* speed) {
+    const Overrides overrides = {fmt::format("cell.segments=[{{name='only', threshold_mv=false, {}}}]", keys),
+                                 fmt::format("cell.dendrites.speed_um_per_ms={}", speed)};
+    return summary_of(scenario, overrides)["probes"]["level"]["peak"].get<double>();
+  };
+  CHECK(peak_mv("delay_ms=2", "50") == Approx(level_mv(400, 2, 30)));
+  CHECK(peak_mv("delay_ms=4, speed_um_per_ms=25", "1") == Approx(level_mv(400, 2, 30)));
+}
+
 TEST_CASE("noise scatters strength and latency by the stated amounts, and drift is slow") {
   const Scratch folder;
   const auto scenario = folder.write("cell.toml", passive_cell);

@@ -38,6 +38,14 @@ Stimulation read_stimulation(const Section& section, Stimulation usual) {
   return usual;
 }
 
+// An electrode's pulse enters the cell only as it ends, and the pipette may fire it at any time until then.
+void require_window(const Section& section, Time window, Time pulse) {
+  if (window > pulse) return;
+  section.fail("response_window_ms",
+               fmt::format("must be longer than the pulses of {:g} ms, or their spikes would be missed",
+                           to_ms(pulse)));
+}
+
 // Builds steps in the order in which they run, and so knows what earlier ones will have measured.
 class ProtocolReader {
  public:
@@ -49,6 +57,8 @@ class ProtocolReader {
     for (const std::string& key : root.keys()) {
       if (root.has_table_with(key, "step")) defined_.push_back(key);
     }
+    if (root.has_table_with("stimulation", "step"))
+      root.fail("stimulation", "holds the settings of all steps, and cannot be one itself");
     if (scenario.checkpoint.load) assume_measured();
   }
 
@@ -188,6 +198,7 @@ class ProtocolReader {
     if (is_pipette(settings.electrodes.front()))
       section.fail("electrodes", "cannot be the pipette: thresholds are in mV");
     settings.stimulation = stimulation_of(section);
+    require_window(section, settings.stimulation.response_window, settings.stimulation.duration);
     settings.pulses = read_count(section, "pulses", settings.pulses);
     settings.needed =
         read_count(section, "needed", settings.pulses / 2 + 1, {1, static_cast<double>(settings.pulses)});
@@ -201,6 +212,7 @@ class ProtocolReader {
     settings.is_probe = is_probe;
     settings.electrodes = is_probe ? read_choices(section, {"responding"}) : read_choices(section, {});
     settings.stimulation = stimulation_of(section);
+    require_window(section, settings.stimulation.response_window, settings.stimulation.duration);
     settings.amplitude = read_amplitude(section, "amplitude", settings.electrodes.front(), 0);
     settings.pulses = read_count(section, "pulses", is_probe ? 400 : 5);
     settings.frequency_hz = read_frequency(section, is_probe ? 20 : 1, settings.stimulation.duration);
@@ -240,8 +252,9 @@ class ProtocolReader {
     settings.evoking = read_side(section, "evoking", 1, settings.stimulation.duration);
     settings.trained = read_side(section, "trained", -1, settings.stimulation.duration);
     settings.pairs = read_count(section, "pairs", settings.pairs, {0, count_range.max});
-    settings.frequency_hz = read_frequency(section, settings.frequency_hz,
-                                           std::max(settings.evoking.duration, settings.trained.duration));
+    const Time longer_pulse = std::max(settings.evoking.duration, settings.trained.duration);
+    require_window(section, settings.stimulation.response_window, longer_pulse);
+    settings.frequency_hz = read_frequency(section, settings.frequency_hz, longer_pulse);
     settings.lag = section.time("lag_ms", settings.lag, {-1e4, 1e4});
     settings.timed_at_soma = section.choice("timing", {"soma", "onset"}, 0) == 0;
     const bool uses_pipette =

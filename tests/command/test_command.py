@@ -148,6 +148,10 @@ class BadInput(CommandTest):
             ("search.steps=search", "inside itself"),
             ("before.electrodes=15", "reference"),
             ("training.frequency_hz=1000", "too high for pulses of 2 ms"),
+            ("before.duration_ms=60", "before.response_window_ms must be longer than the pulses of 60 ms"),
+            ("probe.response_window_ms=2", "must be longer than the pulses of 2 ms"),
+            ("training.evoking_duration_ms=50", "must be longer than the pulses of 50 ms"),
+            ("stimulation.step=rest", "stimulation holds the settings of all steps"),
             ("patch.detection_mv=100", "a level that every spike crosses"),
             ("cell.plasticity.dendritic.rate=0.5", "could make a gain negative"),
         ]:

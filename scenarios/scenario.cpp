@@ -51,6 +51,7 @@ CheckpointPlan read_checkpoint_plan(const Section& section) {
 
 void read_course(const Section& root, const ElectrodeNames& names, Scenario& scenario) {
   const std::vector<Spike>& recorded = scenario.network.populations.back().recorded;
+  if (!root.has("protocol")) refuse_steps(root);
   if (root.has("protocol")) {
     if (root.has("duration_ms"))
       root.fail("duration_ms", "cannot stand beside a protocol, whose steps set the time");
@@ -130,6 +131,7 @@ Scenario read_scenario(ScenarioFile& file) {
   scenario.provenance.scenario_toml = file.resolved_toml();
   scenario.provenance.inputs = file.input_files();
   if (scenario.checkpoint.save || scenario.checkpoint.load) note_settings(file, scenario);
+  scenario.warnings.insert(scenario.warnings.end(), file.warnings().begin(), file.warnings().end());
   warn_of_silence(scenario);
   return scenario;
 }

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "sim/errors.hpp"
 
@@ -31,6 +32,7 @@ struct Document {
   std::map<std::string, std::filesystem::path> file_keys;  ///< By dotted key, the input file that it names.
   std::map<std::filesystem::path, std::shared_future<std::string>>
       checksums;  ///< Taken while files are parsed.
+  std::vector<std::string> warnings;
 
   TableState& state_of(toml::table& table, std::string prefix);
   /// The option that set this key or a table above it, or null.

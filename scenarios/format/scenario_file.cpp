@@ -159,6 +159,8 @@ std::map<std::string, std::string> ScenarioFile::settings() const {
   return settings;
 }
 
+const std::vector<std::string>& ScenarioFile::warnings() const { return document_->warnings; }
+
 std::vector<InputFile> ScenarioFile::input_files() const {
   std::vector<InputFile> files;
   for (const auto& [file, checksum] : document_->checksums) files.push_back({file.string(), checksum.get()});

@@ -31,6 +31,8 @@ class ScenarioFile {
   /// After `finish`: every value by its dotted key, as text. An input file stands as its checksum.
   [[nodiscard]] std::map<std::string, std::string> settings() const;
   [[nodiscard]] std::vector<InputFile> input_files() const;
+  /// Of the keys that have no effect.
+  [[nodiscard]] const std::vector<std::string>& warnings() const;
 
  private:
   std::unique_ptr<Document> document_;

@@ -254,6 +254,17 @@ void Section::fail(std::string_view key, const std::string& cause) const {
   throw InputError(location(key), fmt::format("{}{} {}", table_->prefix, key, cause));
 }
 
+void Section::refuse(std::initializer_list<std::string_view> keys, const std::string& cause) const {
+  for (const std::string_view key : keys) {
+    if (table_->table->contains(key)) fail(key, cause);
+  }
+}
+
+void Section::warn_of_no_effect(std::string_view key, const std::string& reason) const {
+  const InputError located(location(key), fmt::format("{}{} has no effect: {}", table_->prefix, key, reason));
+  document_->warnings.emplace_back(located.what());
+}
+
 void Section::refuse_misspelling_of(std::string_view key) const {
   table_->asked.emplace(key);
   for (const std::string& present : keys()) {

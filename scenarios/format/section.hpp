@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -92,6 +93,10 @@ class Section {
   /// Of the key or, if that is absent, of the table.
   [[nodiscard]] Location location(std::string_view key) const;
   [[noreturn]] void fail(std::string_view key, const std::string& cause) const;
+  /// For keys that exist, but not beside the rest of this table: fails if one is there.
+  void refuse(std::initializer_list<std::string_view> keys, const std::string& cause) const;
+  /// For a key that does nothing as things stand, but may once another is overridden.
+  void warn_of_no_effect(std::string_view key, const std::string& reason) const;
   /// If a key like this absent one is there, and nothing has asked for it, reports it as misspelt.
   void refuse_misspelling_of(std::string_view key) const;
   /// For a key that is needed and absent, unless it is misspelt.

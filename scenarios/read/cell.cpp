@@ -86,6 +86,8 @@ void read_segment(const Section& section, const Plasticity& plasticity, SegmentP
 std::vector<SegmentParameters> read_dendrites(const Section& cell, const Shape& shape,
                                               const Plasticity& plasticity) {
   SegmentParameters usual;
+  if (shape.morphology->segments.empty() && cell.has("dendrites"))
+    cell.warn_of_no_effect("dendrites", "the cell has no morphology or segments");
   if (!shape.morphology->segments.empty() || cell.has("dendrites")) {
     read_segment(cell.section("dendrites"), plasticity, usual);
   }
@@ -119,12 +121,12 @@ Soma read_soma(const Section& section, bool has_dendrites) {
     if (soma.reset_mv >= soma.threshold_mv - tolerance_mv)
       section.fail("reset_mv", "must be below threshold_mv");
     soma.current_pa = section.number("current_pa", 0, level_range_mv);
+    section.refuse({"shared_refractory", "terminals"}, "needs kind = \"independent\"");
   } else {
     soma.shared_refractory = section.flag("shared_refractory", true);
     if (!has_dendrites) soma.bare_terminals = static_cast<int>(section.integer("terminals", 1, {1, 1000}));
-    for (const char* key : {"reset_mv", "current_pa"}) {
-      if (section.has(key)) section.fail(key, "needs kind = \"summing\"");
-    }
+    if (has_dendrites) section.refuse({"terminals"}, "is for a cell without dendrites: each tree has one");
+    section.refuse({"reset_mv", "current_pa"}, "needs kind = \"summing\"");
   }
   const Range below_threshold{level_range_mv.min, std::min(soma.threshold_mv, level_range_mv.max)};
   const double usual_start_mv = soma.threshold_mv > 0 ? 0 : soma.reset_mv;
@@ -150,6 +152,11 @@ Plasticity read_plasticity(const Section& section, Plasticity plasticity) {
   plasticity.rules = read_rules(section, "rules", plasticity.rules);
   plasticity.min_gain = section.number("min_gain", plasticity.min_gain, fraction);
   plasticity.max_gain = section.number("max_gain", plasticity.max_gain, {1, 1e6});
+  for (const auto& [rule, acts] : {std::pair{"dendritic", plasticity.rules.dendritic},
+                                   {"synaptic", plasticity.rules.synaptic},
+                                   {"stdp", plasticity.rules.stdp}}) {
+    if (!acts && section.has(rule)) section.warn_of_no_effect(rule, "rules does not list it");
+  }
   if (plasticity.rules.dendritic || section.has("dendritic")) {
     read_pairing(section.section("dendritic"), plasticity.dendritic);
     plasticity.spread_um = section.section("dendritic").number("spread_um", plasticity.spread_um, positive);
@@ -175,7 +182,10 @@ CellType read_cell_type(const Section& cell, const Shape& shape, Plasticity usua
   const bool has_dendrites = !shape.morphology->segments.empty();
   usual.rules.dendritic = has_dendrites;
   type.plasticity = read_plasticity(cell.section("plasticity"), usual);
+  const bool should_learn = type.plasticity.rules.any();
   type.plasticity.rules.dendritic &= has_dendrites;
+  if (should_learn && !type.plasticity.rules.any())
+    cell.section("plasticity").warn_of_no_effect("rules", "the cell has no dendrites");
   type.soma = read_soma(cell.section("soma"), has_dendrites);
   type.segments = read_dendrites(cell, shape, type.plasticity);
   if (type.segments.size() + type.tree_terminals() + 1 >= node_limit) {

@@ -51,8 +51,10 @@ ElectrodeArray read_array(const Section& section, double coupling) {
   ElectrodeArray array;
   if (section.text("layout", "grid") == "grid") {
     array.electrodes = standard_grid(section.number("pitch_um", 200, {0, 1e5, true}), coupling);
-  } else if (section.text("layout") != "none") {
-    array.electrodes = read_layout(section.input_file("layout"), coupling);
+  } else {
+    section.refuse({"pitch_um"}, "needs layout = \"grid\"");
+    if (section.text("layout") != "none")
+      array.electrodes = read_layout(section.input_file("layout"), coupling);
   }
   array.reach_um = section.number("reach_um", array.reach_um, non_negative);
   array.falloff_um = section.number("falloff_um", array.falloff_um, positive);
@@ -123,7 +125,10 @@ int electrode_named(const Section& section, std::string_view key, const std::str
 ElectrodeNames read_instruments(const Section& root, Scenario& scenario) {
   RigSetup& rig = scenario.rig;
   const bool lone_cell = rig.placement.has_value();
-  if (!lone_cell && !root.has("array") && !root.has("electrodes")) return {};
+  if (!lone_cell && !root.has("array") && !root.has("electrodes")) {
+    root.refuse({"noise"}, "acts on the pulses of electrodes: add [array]");
+    return {};
+  }
 
   const Section array = root.section("array");
   const double coupling = array.number("coupling", Electrode{}.coupling, coupling_range);

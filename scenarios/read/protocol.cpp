@@ -312,6 +312,13 @@ Sequence read_protocol(const Section& root, const Scenario& scenario, const Elec
   return protocol;
 }
 
+void refuse_steps(const Section& root) {
+  for (const std::string& key : root.keys()) {
+    if (is_protocol_key(root, key))
+      root.fail_missing("protocol", fmt::format("is missing, and [{}] has no use without one", key));
+  }
+}
+
 bool is_protocol_key(const Section& root, const std::string& key) {
   return key == "protocol" || key == "stimulation" || root.has_table_with(key, "step");
 }

@@ -10,4 +10,7 @@ Sequence read_protocol(const Section& root, const Scenario& scenario, const Elec
 /// Whether a top-level key belongs to the protocol.
 bool is_protocol_key(const Section& root, const std::string& key);
 
+/// For a scenario without a protocol.
+void refuse_steps(const Section& root);
+
 }  // namespace ramulus

@@ -73,14 +73,20 @@ Shape read_written(const Section& cell) {
 
 Shape read_shape(const Section& cell, Random random, std::vector<std::string>& notes) {
   if (cell.has("segments")) {
-    if (cell.has("morphology")) cell.fail("morphology", "cannot stand beside segments that are written out");
+    cell.refuse({"morphology", "growth", "unit", "segment_length_um"},
+                "cannot stand beside segments that are written out");
     return read_written(cell);
   }
   const std::string source = cell.text("morphology", "none");
   const bool grown = source == "grown";
   // A scenario may describe a growth that an override replaces with a file.
   const Growth growth = grown || cell.has("growth") ? read_growth(cell.section("growth")) : Growth{};
-  if (source == "none") return {std::make_shared<Morphology>(), {}};
+  if (grown || source == "none") cell.refuse({"unit"}, "needs a morphology that is read from a file");
+  if (source == "none") {
+    cell.refuse({"segment_length_um"}, "needs a morphology");
+    if (cell.has("growth")) cell.warn_of_no_effect("growth", "morphology is not \"grown\"");
+    return {std::make_shared<Morphology>(), {}};
+  }
   const double length_um = cell.number("segment_length_um", 100, positive);
   try {
     const Reconstruction traced = grown ? grow(growth, random) : read_reconstruction(cell, notes);

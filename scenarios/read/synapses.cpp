@@ -17,6 +17,7 @@ void read_rule(const Section& section, const Scenario& scenario, Connection& con
   const Population& from = scenario.network.populations[connection.from];
   const std::size_t rule = one_of(section, {"probability", "in_degree", "path"},
                                   "probability, in_degree, or the path of an edge list");
+  if (rule != 0) section.refuse({"spread_um"}, "needs a probability");
   const bool listed = rule == 2;
   const bool has_weight = !listed || section.has("weight_mv");
   const bool has_delay = !listed || section.has("delay_ms");
@@ -112,6 +113,7 @@ std::size_t one_of(const Section& section, const std::vector<std::string>& keys,
 std::variant<SpikeTrain, PoissonDrive> read_drive(const Section& section) {
   SpikeTrain train;
   if (one_of(section, {"times_ms", "rate_hz"}, "times_ms or rate_hz") == 0) {
+    section.refuse({"timing", "start_ms", "stop_ms"}, "cannot stand beside times_ms");
     for (const double time_ms : section.numbers("times_ms", any_time_ms))
       train.listed.push_back(from_ms(time_ms));
     std::ranges::sort(train.listed);

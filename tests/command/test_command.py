@@ -128,6 +128,30 @@ class BadInput(CommandTest):
             with self.subTest(line):
                 self.assert_refused(line, f"s.toml:3: {cause}")
 
+    def test_a_key_that_does_not_fit_the_others(self):
+        for line, cause in [
+            ('soma = { kind = "summing", terminals = 2 }', 'cell.soma.terminals needs kind = "independent"'),
+            ('morphology = "grown"\nsoma.terminals = 2', "cell.soma.terminals is for a cell without"),
+            ('unit = "nm"', "cell.unit needs a morphology that is read from a file"),
+            ('[array]\nlayout = "none"\npitch_um = 100', 'array.pitch_um needs layout = "grid"'),
+            ("[inputs.a]\ntimes_ms = 1\nstart_ms = 5", "inputs.a.start_ms cannot stand beside times_ms"),
+            ("[connections.a]\nin_degree = 0\nspread_um = 5", "connections.a.spread_um needs a probability"),
+            ('[pause]\nstep = "rest"', r"protocol is missing, and \[pause\] has no use"),
+        ]:
+            with self.subTest(line):
+                self.assert_refused(line, f"s.toml[:0-9]*: {cause}")
+
+    def test_a_key_without_effect_gets_a_warning(self):
+        for line, key in [
+            ("dendrites.gain = 2", "dendrites"),
+            ("growth.max_trees = 5", "growth"),
+            ('plasticity.rules = "dendritic"', "plasticity.rules"),
+            ("plasticity.stdp.depression = 0.1", "plasticity.stdp"),
+        ]:
+            with self.subTest(line):
+                self.write("s.toml", f"duration_ms = 10\n[cell]\n{line}\n")
+                self.assertIn(f"s.toml:3: cell.{key} has no effect", self.ramulus("run", "s.toml").stderr)
+
     def test_morphology(self):
         for parents, message in [((3, 2), "cell.swc:2: .*cycle"), ((1, 9), "cell.swc:3: missing parent")]:
             with self.subTest(message):

@@ -34,12 +34,13 @@ std::filesystem::path resolved(const std::filesystem::path& path) {
 void check_targets(const Scenario& scenario, const RunOptions& options) {
   std::set<std::filesystem::path> taken;
   for (const InputFile& input : scenario.provenance.inputs) taken.insert(resolved(input.path));
-  if (const auto& save = scenario.checkpoint.save) {  // It may replace the checkpoint that was loaded.
-    StagedFile::check_target(*save, options.overwrite);
-    taken.insert(resolved(*save));
-  }
   std::vector<std::filesystem::path> outputs;
   if (scenario.task) outputs = scenario.task->outputs();
+  if (const CheckpointPlan& plan = scenario.checkpoint; plan.save) {
+    // It may replace the checkpoint that was loaded.
+    if (plan.load && resolved(*plan.load) == resolved(*plan.save)) taken.erase(resolved(*plan.save));
+    outputs.push_back(*plan.save);
+  }
   if (options.output) outputs.push_back(*options.output);
   for (const std::filesystem::path& output : outputs) {
     StagedFile::check_target(output, options.overwrite);

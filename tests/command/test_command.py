@@ -213,6 +213,13 @@ class Endings(CommandTest):
         self.ramulus("run", TRAINING, "-o", "run.h5", "--force")
         self.assertTrue(h5py.is_hdf5(self.output))
 
+    def test_force_never_replaces_an_input(self):
+        self.write("cell.swc", "1 1 0 0 0 5 -1\n2 3 10 0 0 1 1\n3 3 20 0 0 1 2\n")
+        words = ["run", self.write("s.toml", RECORDING), "--force", *sets("cell.morphology=cell.swc")]
+        for name in ("s.toml", "cell.swc"):
+            for output in (["-o", name], sets(f"checkpoint.save={name}")):
+                self.assert_fails(words + output, 2, f"{name}: .*choose another output")
+
     def test_kill_leaves_nothing(self):
         process = self.start_long_run()
         process.kill()

@@ -122,6 +122,9 @@ std::variant<SpikeTrain, PoissonDrive> read_drive(const Section& section) {
   const double rate_hz = section.number("rate_hz", {0, 1e7});
   const auto [start, stop] = read_period(section);
   if (section.choice("timing", {"poisson", "regular"}, 0) == 0) return PoissonDrive{rate_hz, start, stop};
+  constexpr double least_hz = 1e-9;  // Its period is the longest run. A longer one could overflow the clock.
+  if (rate_hz > 0 && rate_hz < least_hz)
+    section.fail("rate_hz", fmt::format("must be 0 or at least {:g} in a regular train", least_hz));
   return SpikeTrain{{}, rate_hz, start, stop};
 }
 

@@ -111,7 +111,10 @@ std::vector<int> read_segments(const Section& parent, std::string_view key, cons
   selection.trees = read_indices(criteria, "tree", morphology.trees);
   selection.ids = read_indices(criteria, "id", morphology.segments.size());
   selection.names = criteria.texts("name");
-  if (!selection.names.empty()) {
+  if (selection.types.empty()) criteria.refuse({"type"}, "is an empty list");
+  if (selection.names.empty()) {
+    criteria.refuse({"name"}, "is an empty list");
+  } else {
     std::vector<std::string> known;
     for (const Segment& segment : morphology.segments) {
       if (!segment.name.empty()) known.push_back(segment.name);

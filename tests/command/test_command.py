@@ -176,6 +176,9 @@ class BadInput(CommandTest):
             ("probe.response_window_ms=2", "must be longer than the pulses of 2 ms"),
             ("training.evoking_duration_ms=50", "must be longer than the pulses of 50 ms"),
             ("stimulation.step=rest", "stimulation holds the settings of all steps"),
+            ("probes.gains.where.type=[]", "is an empty list"),
+            ("probes.gains.where.name=[]", "is an empty list"),
+            ("inputs.slow={timing='regular', rate_hz=1e-12, weight_mv=1}", "must be 0 or at least 1e-09"),
             ("patch.detection_mv=100", "a level that every spike crosses"),
             ("cell.plasticity.dendritic.rate=0.5", "could make a gain negative"),
         ]:

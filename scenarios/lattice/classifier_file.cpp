@@ -77,6 +77,12 @@ void check_version(const Section& root) {
 
 }  // namespace
 
+bool can_be_saved(const std::string& name) {
+  using Handler = nlohmann::json::error_handler_t;
+  const nlohmann::json text(name);
+  return text.dump(-1, ' ', false, Handler::replace) == text.dump(-1, ' ', false, Handler::ignore);
+}
+
 void save_classifier(const std::filesystem::path& path, bool overwrite, const NamedClassifier& named) {
   StagedFile staged(path, overwrite);
   std::ofstream file(staged.temporary(), std::ios::binary);

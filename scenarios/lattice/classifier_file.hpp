@@ -20,4 +20,7 @@ void save_classifier(const std::filesystem::path& path, bool overwrite, const Na
 /// Throws an InputError for any other file, or a newer format.
 NamedClassifier load_classifier(const std::filesystem::path& path);
 
+/// Whether the name of a column or class is UTF-8, as TOML needs.
+bool can_be_saved(const std::string& name);
+
 }  // namespace ramulus::lattice

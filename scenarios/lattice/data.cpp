@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 #include <numbers>
 #include <numeric>
@@ -17,6 +18,22 @@ using Columns = std::vector<std::size_t>;
 
 std::string name_of(const Table& table, std::size_t column) {
   return column < table.header().size() ? table.header()[column] : "";
+}
+
+// pandas and R write the rows' index as a first column without a name.
+bool has_index(const Table& table) { return !table.header().empty() && table.header()[0].empty(); }
+
+// One program writes the class 1 as "1", and another as "1.0".
+std::string_view without_zero_decimals(std::string_view label) {
+  const std::size_t last = label.find_last_not_of('0');
+  const bool has_them =
+      last != std::string_view::npos && last > 0 && label[last] == '.' && parse_cell_number(label);
+  return has_them ? label.substr(0, last) : label;
+}
+
+bool marks_missing(std::string_view label) {
+  constexpr std::array<std::string_view, 5> marks{"na", "nan", "n/a", "null", "?"};
+  return std::ranges::count(marks, ascii_lower(label)) > 0;
 }
 
 Samples read_features(const Table& table, const Columns& columns) {
@@ -40,16 +57,19 @@ void read_labels(const Table& table, std::size_t column, Data& data) {
     throw InputError(table.location(row), table.describe_column(column) + " " + cause);
   };
   const std::string advice = "; if it is not the label, name that in data.label";
-  std::map<std::string_view, std::uint32_t> classes;
+  std::map<std::string_view, std::string_view> spellings;  // Of each class, the shortest.
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::string_view label = table.text(row, column);
     if (label.empty()) refuse(row, "is empty, but needs a label");
     if (starts_with_spreadsheet_error(label))
       refuse(row, fmt::format("holds {}, but needs a label", quote_cell(label)));
-    classes.emplace(label, 0);
-    if (classes.size() > most_classes)
+    std::string_view& spelling = spellings.emplace(without_zero_decimals(label), label).first->second;
+    if (label.size() < spelling.size()) spelling = label;
+    if (spellings.size() > most_classes)
       refuse(row, fmt::format("passes the limit of {} classes{}", most_classes, advice));
   }
+  std::map<std::string_view, std::uint32_t> classes;
+  for (const auto& [plain, spelling] : spellings) classes.emplace(spelling, 0);
   if (classes.size() == 1)
     refuse(0, fmt::format("holds a single class, {}, and training needs two{}",
                           quote_cell(classes.begin()->first), advice));
@@ -58,7 +78,32 @@ void read_labels(const Table& table, std::size_t column, Data& data) {
     data.names.classes.emplace_back(name);
   }
   for (std::size_t row = 0; row < table.rows(); ++row)
-    data.samples.labels.push_back(classes[table.text(row, column)]);
+    data.samples.labels.push_back(classes[spellings[without_zero_decimals(table.text(row, column))]]);
+}
+
+// Among numbers, "NA" is a missing label. Among words it could be a class.
+void check_missing_labels(const Table& table, std::size_t column, const Names& names, Scenario& scenario) {
+  std::size_t row = 0;
+  while (row < table.rows() && !marks_missing(table.text(row, column))) ++row;
+  if (row == table.rows()) return;
+  const std::string found = table.describe_column(column) + " holds " + quote_cell(table.text(row, column));
+  if (std::ranges::all_of(names.classes,
+                          [](const auto& name) { return marks_missing(name) || parse_cell_number(name); }))
+    throw InputError(table.location(row), found + ", but needs a label");
+  scenario.warnings.push_back(
+      fmt::format("{}: {}, which is taken as a class; if the label is missing, remove the row",
+                  table.location(row).text(), found));
+}
+
+// pandas names columns 0, 1, 2 and so on, which reads as a row of data.
+void warn_of_numbered_columns(const Table& table, const Samples& samples, Scenario& scenario) {
+  if (!table.header().empty() || samples.features < 2) return;
+  for (std::size_t feature = 0; feature < samples.features; ++feature) {
+    if (table.text(0, feature) != std::to_string(feature)) return;
+  }
+  scenario.warnings.push_back(
+      table.location(0).text() +
+      ": is taken as a row of data; if it numbers the columns, remove it or name them in words");
 }
 
 // Of a table that is sorted by class, such a column gives the label away.
@@ -90,7 +135,7 @@ Columns feature_columns(const Table& table, std::size_t label, const Section& se
   std::iota(columns.begin(), columns.end(), 0);
   std::erase(columns, label);
   for (const std::string& name : section.texts("ignore")) std::erase(columns, table.column(name));
-  if (!table.header().empty() && table.header()[0].empty() && std::erase(columns, 0) > 0) {
+  if (has_index(table) && std::erase(columns, 0) > 0) {
     scenario.notes.push_back(table.header_location().text() +
                              ": left out column 1, which has no name, as the rows' index");
   }
@@ -108,6 +153,8 @@ Data read_table(const Section& section, Scenario& scenario) {
   const Columns columns = feature_columns(table, label, section, scenario);
   Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
   read_labels(table, label, data);
+  check_missing_labels(table, label, data.names, scenario);
+  warn_of_numbered_columns(table, data.samples, scenario);
   for (std::size_t feature = 0; feature < columns.size(); ++feature) {
     data.names.features.push_back(name_of(table, columns[feature]));
     if (!counts_rows(data.samples, feature)) continue;
@@ -117,6 +164,13 @@ Data read_table(const Section& section, Scenario& scenario) {
   }
   warn_of_contradictions(table, data.samples, scenario);
   return data;
+}
+
+// As the classifier spells it, and blank if it is missing.
+std::string answer_of(std::string_view label, const Names& names) {
+  const auto known = std::ranges::find(names.classes, without_zero_decimals(label), without_zero_decimals);
+  if (known != names.classes.end()) return *known;
+  return marks_missing(label) ? "" : std::string(label);
 }
 
 }  // namespace
@@ -169,25 +223,27 @@ Questions read_questions(const std::filesystem::path& path, const Names& names) 
   const std::size_t features = names.features.size();
   Columns columns(features);
   std::optional<std::size_t> label;
+  const std::size_t first = has_index(table) ? 1 : 0;
+  const std::size_t width = table.columns() - first;
   if (!table.header().empty() && std::ranges::none_of(names.features, &std::string::empty)) {
     std::ranges::transform(names.features, columns.begin(),
                            [&](const auto& name) { return table.column(name); });
     if (!names.label.empty()) label = table.find_column(names.label);
-  } else if (table.columns() == features || table.columns() == features + 1) {
-    std::iota(columns.begin(), columns.end(), 0);
-    if (table.columns() > features) label = features;
+  } else if (width == features || width == features + 1) {
+    std::iota(columns.begin(), columns.end(), first);
+    if (width > features) label = first + features;
   } else {
     throw InputError(
         table.header_location(),
         fmt::format(
             "has {} columns, but without names to go by it needs the classifier's {} features, and then "
             "at most a label",
-            table.columns(), features));
+            width, features));
   }
   Questions questions{read_features(table, columns), {}, {}};
   for (std::size_t row = 0; row < table.rows(); ++row) {
     questions.lines.push_back(table.location(row).line);
-    if (label) questions.answers.emplace_back(table.text(row, *label));
+    if (label) questions.answers.push_back(answer_of(table.text(row, *label), names));
   }
   return questions;
 }

@@ -60,6 +60,17 @@ void read_validation(const Section& section, Transmission transmission, Plan& pl
   }
 }
 
+std::filesystem::path read_save_path(const Section& classifier, const Names& names) {
+  for (const auto& list : {names.features, names.classes, {names.label}}) {
+    for (const std::string& name : list) {
+      if (!can_be_saved(name))
+        classifier.fail("save",
+                        fmt::format("cannot keep the name {}; save the table as UTF-8", quote_cell(name)));
+    }
+  }
+  return classifier.path("save");
+}
+
 void read_prediction(const Section& section, const Transmission& transmission, Plan& plan) {
   if (!plan.loaded && section.keys().empty()) return;
   plan.questions = read_questions(section.input_file("path"), plan.names());
@@ -84,7 +95,7 @@ Plan read_plan(const Section& root, Scenario& scenario) {
     plan.data = read_data(root.section("data"), scenario);
     plan.training = read_training(root.section("training"), plan.seed);
     read_validation(root.section("validation"), transmission, plan, scenario);
-    if (classifier.has("save")) plan.save = classifier.path("save");
+    if (classifier.has("save")) plan.save = read_save_path(classifier, plan.names());
   }
   read_prediction(root.section("predict"), transmission, plan);
   return plan;

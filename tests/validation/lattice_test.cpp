@@ -218,6 +218,35 @@ TEST_CASE("faults in a table are named with file, line and column") {
         Contains("t.csv:3: this row has 2 cells, but line 1 has 3, so column 3"));
 }
 
+TEST_CASE("labels and an index are read as pandas and R write them") {
+  const Scratch folder;
+  const auto summary =
+      summary_of(example("lattice_classify"),
+                 {set("data.path", folder.write("t.csv", "50,0\n51,0.0\n60,10.0\n61,10.0\n")),
+                  set("predict.path", folder.write("new.csv", ",a,c\n0,60,10\n1,50,0.00\n2,61,NA\n"))});
+  CHECK(summary["classes"] == 2);
+  CHECK(summary["by_class"][1]["class"] == "10.0");
+  CHECK(summary["by_class"][1]["predicted"] == 2);
+  CHECK(summary["prediction_accuracy"] == 1);
+}
+
+TEST_CASE("what may be a missing label or a header does not become a class in silence") {
+  CHECK(fault_of_table("a,c\n1,0\n2,NaN\n3,1\n") == Contains("t.csv:3: column \"c\" holds \"NaN\""));
+  const auto warning = [](std::string_view text) {
+    const Scratch folder;
+    const Overrides table = {set("data.path", folder.write("t.csv", text)), "validation.folds=0"};
+    return doctest::String(read_scenario(example("lattice_classify"), table).warnings.at(0).c_str());
+  };
+  CHECK(warning("a,c\n1,EU\n2,NA\n") == Contains("t.csv:3: column \"c\" holds \"NA\""));
+  CHECK(warning("0,1,target\n5,6,0\n7,8,1\n") == Contains("t.csv:1: is taken as a row of data"));
+}
+
+TEST_CASE("a name that the saved classifier would spoil is refused") {
+  const Scratch folder;
+  CHECK(fault_of("lattice_classify", {set("data.path", folder.write("t.csv", "\xB5m,c\n1,x\n2,y\n")),
+                                      set("classifier.save", folder / "c.toml")}) == Contains("as UTF-8"));
+}
+
 TEST_CASE("contradictory rows are reported with their lines") {
   const Scratch folder;
   const Overrides table = {set("data.path", folder.write("t.csv", "a,c\n1,x\n2,y\n1,y\n4,x\n")),

@@ -54,7 +54,9 @@ def race_brunel(bench: Bench, settings: list[str], peer_options: list[str]) -> V
     table(rows)
     yield agree("rate_hz", rows, AGREEMENT_PERCENT)
     ours, drawing, premade = (row["run_seconds"] for row in rows.values())
-    yield at_least("speed against Brian2 drawing its drive in the loop, as ramulus does", drawing / ours, 2, 4)
+    yield at_least(
+        "speed against Brian2 drawing its drive in the loop, as ramulus does", drawing / ours, 2, 4
+    )
     # Its drive is then made outside the timed loop, and takes a gigabyte for each simulated second.
     print(f"  no target: speed against Brian2 with its drive made before: {premade / ours:.2f}×")
     memory = rows["ramulus"]["peak_bytes"] / least_of_peers("peak_bytes", rows)

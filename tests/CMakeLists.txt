@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 # Tests take longer to compile than to run.
 add_compile_options($<$<CONFIG:Release>:-O1>)
+add_compile_definitions(DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support_sources})

@@ -32,6 +32,7 @@ class Rows::Parser {
         feed_line(line);
         csv_set_opts(&csv_, options);
       } else if (is_comment_line(line)) {
+        refuse_if_like_a_row(trim_cell(line), number);
         if (rows_.rows_.empty()) rows_.top_comment_ = trim_cell(line).substr(1);
       } else {
         row_ = {.first_cell = cell_count(), .cells = 0, .line = number};
@@ -53,6 +54,18 @@ class Rows::Parser {
     throw InputError({rows_.source_, row_.line}, cause);
   }
   [[noreturn]] void refuse_open_quote() const { refuse("a quote opens in this row and is not closed"); }
+
+  /// "#1,0.5,2" may be a row that was commented out, or one whose label is "#1".
+  void refuse_if_like_a_row(std::string_view comment, std::uint32_t line) const {
+    if (rows_.rows_.empty() || rows_.separator_ == ' ' || comment.size() < 2 || comment[1] == ' ') return;
+    const std::size_t cells = std::ranges::count(comment, rows_.separator_) + 1;
+    if (cells == 1 || cells != rows_.rows_.back().cells) return;
+    throw InputError(
+        {rows_.source_, line},
+        fmt::format(
+            "this could be a comment or a row: put a space after the {}, or quotes around the first cell",
+            comment[0]));
+  }
 
   void feed_line(std::string_view line) {
     if (rows_.separator_ == ' ') {

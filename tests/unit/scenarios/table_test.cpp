@@ -99,6 +99,8 @@ TEST_CASE("rows know their lines, past comments and cells of several lines") {
 }
 
 TEST_CASE("a damaged table is refused with its line") {
+  CHECK(fault_of("name,x\nA,1\n#1,2\n") == Contains("t.csv:3: this could be a comment or a row"));
+  CHECK(table_of("name,x\nA,1\n# B,2\n\"#1\",3\n").text(1, 0) == "#1");
   CHECK(fault_of("# only this\n") == Contains("t.csv: holds no table"));
   CHECK(fault_of("a,b,c\n1,2,3\n4,5\n6,7,8\n") ==
         Contains("t.csv:3: this row has 2 cells, but line 1 has 3"));

@@ -19,7 +19,12 @@ function(ramulus_tests name layer)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-ramulus_tests(engine_tests models unit/sim unit/models reference)
+if(RAMULUS_THREAD_TESTS_ONLY) # TSan needs only the files of the suite "threads".
+  add_executable(engine_tests unit/sim/team_test.cpp unit/models/culture_test.cpp reference/experiment.cpp)
+  target_link_libraries(engine_tests PRIVATE test_support ramulus_models)
+else()
+  ramulus_tests(engine_tests models unit/sim unit/models reference)
+endif()
 ramulus_tests(scenario_tests scenarios unit/analysis unit/scenarios)
 ramulus_tests(validation_tests scenarios validation)
 

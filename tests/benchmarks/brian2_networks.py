@@ -7,6 +7,7 @@ single precision, synapses stored by source, and a countdown of steps in place o
 import argparse
 import json
 import math
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 
 from networks import TAU_MS, Brette, Brunel, Culture, firing
 
-STEP_MS = 0.1
+STEP_MS = float(os.environ.get("BRIAN2_STEP_MS", "0.1"))
 DECAY = math.exp(-STEP_MS / TAU_MS)
 RANDOM = np.random.default_rng(1)
 PEAK_FILE = Path("peak_kib").resolve()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lattice_cases import lattice_accuracy, lattice_speed, lattice_triangle
-from measure import BENCHMARKS, ROOT, Bench, Figures, peer
+from measure import BENCHMARKS, ROOT, Bench, Figures, measure, peer, process_seconds
 from networks import Brette
 from report import agree, at_least, at_most, judge, table
 
@@ -51,8 +51,10 @@ def race_brunel(bench: Bench, settings: list[str], peer_options: list[str]) -> V
             "Brian2, drive made before": [*brian2, "--premade-drive"],
         }
     )
-    table(rows)
-    yield agree("rate_hz", rows, AGREEMENT_PERCENT)
+    # Brian2 is timed at its usual step of 0.1 ms, which lowers the rate at g = 6 by several percent.
+    finer = {"Brian2, steps of 0.02 ms": measure(["env", "BRIAN2_STEP_MS=0.02", *brian2])}
+    table(rows | finer)
+    yield agree("rate_hz", {"ramulus": rows["ramulus"]} | finer, AGREEMENT_PERCENT)
     ours, drawing, premade = (row["run_seconds"] for row in rows.values())
     yield at_least(
         "speed against Brian2 drawing its drive in the loop, as ramulus does", drawing / ours, 2, 4
@@ -170,12 +172,17 @@ def named_electrodes(bench: Bench) -> Verdicts:
     with bench.run_file(scenario, setting) as run_file:
         schedule, schedule_file = pulse_schedule(run_file), run_file.with_name("schedule.json")
         schedule_file.write_text(json.dumps(schedule))
-        rows = bench.in_turn(
-            {
-                "ramulus": [*bench.ramulus(scenario, setting), "-o", "run.h5"],
-                "NEURON": peer("neuron_cell.py", str(bench.morphology), str(schedule_file)),
-            }
-        )
+        commands = {
+            "ramulus": [*bench.ramulus(scenario, setting), "-o", "run.h5"],
+            "NEURON": peer("neuron_cell.py", str(bench.morphology), str(schedule_file)),
+        }
+        rows = {name: measure(command) for name, command in commands.items()}
+        # So short a run varies more than the others, and costs little to repeat.
+        rounds = [
+            [process_seconds(command) for command in commands.values()] for _ in range(3 * bench.repeats)
+        ]
+    for row, seconds in zip(rows.values(), np.median(rounds, axis=0), strict=True):
+        row["process_seconds"] = seconds
     table(rows)
     ours, theirs = rows.values()
     pulses = sum(len(electrode["pulses"]) for electrode in schedule)

@@ -43,6 +43,14 @@ def measure(command: Command) -> Figures:
     return measured | {key: value for key, value in printed.items() if isinstance(value, int | float)}
 
 
+def process_seconds(command: Command) -> float:
+    """The wall time of a command alone. `measure` adds some milliseconds of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+
 def peer(script: str, *arguments: str) -> Command:
     return [sys.executable, str(BENCHMARKS / script), *arguments]
 

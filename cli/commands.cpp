@@ -67,6 +67,9 @@ int run_command(const Arguments& arguments) {
   Scenario scenario = load(arguments);
   protect_scenario_file(arguments.file, arguments.output);
   protect_scenario_file(arguments.file, scenario.checkpoint.save);
+  if (scenario.task) {
+    for (const auto& output : scenario.task->outputs()) protect_scenario_file(arguments.file, output);
+  }
   RunResult result;
   {
     const Interrupt interrupt;

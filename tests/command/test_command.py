@@ -222,6 +222,9 @@ class Endings(CommandTest):
         for name in ("s.toml", "cell.swc"):
             for output in (["-o", name], sets(f"checkpoint.save={name}")):
                 self.assert_fails(words + output, 2, f"{name}: .*choose another output")
+        lattice = self.write("l.toml", (EXAMPLES / "lattice_triangle.toml").read_text())
+        words = ["run", lattice, "--force", *sets("classifier.save=l.toml")]
+        self.assert_fails(words, 2, "l.toml: .*choose another output")
 
     def test_kill_leaves_nothing(self):
         process = self.start_long_run()

@@ -11,6 +11,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The command and the Python module are linked from the same objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Fused multiply-adds would make results depend on what the compiler chose to inline.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 
@@ -45,7 +49,7 @@ set_property(SOURCE sim/build_info.cpp PROPERTY COMPILE_DEFINITIONS RAMULUS_VERS
 ramulus_layer(models PUBLIC ramulus_sim PRIVATE Boost::headers hwy::hwy)
 ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
 ramulus_layer(scenarios PUBLIC ramulus_analysis
-  PRIVATE spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY})
+  PRIVATE Boost::headers spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ramulus ${cli_sources})

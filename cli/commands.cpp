@@ -28,12 +28,6 @@ Scenario load(const Arguments& arguments) {
   return scenario;
 }
 
-void protect_scenario_file(const std::string& file, const std::optional<std::filesystem::path>& output) {
-  std::error_code absent;
-  if (output && std::filesystem::equivalent(file, *output, absent))
-    throw InputError({output->string()}, "is the scenario itself; choose another output");
-}
-
 Json segment_rows(const Morphology& morphology) {
   Json rows = Json::array();
   for (const Segment& segment : morphology.segments) {
@@ -65,11 +59,6 @@ int run_command(const Arguments& arguments) {
   std::jthread starting;
   if (arguments.output) starting = std::jthread(hdf5::start);
   Scenario scenario = load(arguments);
-  protect_scenario_file(arguments.file, arguments.output);
-  protect_scenario_file(arguments.file, scenario.checkpoint.save);
-  if (scenario.task) {
-    for (const auto& output : scenario.task->outputs()) protect_scenario_file(arguments.file, output);
-  }
   RunResult result;
   {
     const Interrupt interrupt;

@@ -13,16 +13,26 @@ ProgressBar::~ProgressBar() {
   if (on_terminal_) std::fputs("\033[K", stderr);
 }
 
+// Counts from the first call, since resumed work does not start at nought.
+std::string ProgressBar::time_left(double fraction, std::chrono::steady_clock::time_point now) {
+  if (!start_) start_ = {fraction, now};
+  const double seconds = std::chrono::duration<double>(now - start_->second).count();
+  if (seconds < 1 || fraction <= start_->first) return "";
+  const auto left = static_cast<long>(seconds * (1 - fraction) / (fraction - start_->first));
+  return fmt::format("{}:{:02} left  ", left / 60, left % 60);
+}
+
 void ProgressBar::show(const Progress& progress) {
   if (!on_terminal_) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_draw_) return;
   next_draw_ = now + std::chrono::milliseconds(100);
-  constexpr int width = 24;
+  constexpr int width = 16;
   // The cursor is left at the start, so that a message overwrites the bar.
-  fmt::print(stderr, "[{:<{}}] {:3.0f}%  {:.1f} s  {:.20}\033[K\r",
+  fmt::print(stderr, "[{:<{}}] {:3.0f}%  {}{}{:.32}\033[K\r",
              std::string(static_cast<std::size_t>(progress.fraction * width), '#'), width,
-             100 * progress.fraction, to_ms(progress.now) / 1000, progress.step);
+             100 * progress.fraction, time_left(progress.fraction, now),
+             progress.now > 0 ? fmt::format("at {:.1f} s  ", to_ms(progress.now) / 1000) : "", progress.step);
 }
 
 }  // namespace ramulus

@@ -17,8 +17,11 @@ class ProgressBar {
   void show(const Progress& progress);
 
  private:
+  std::string time_left(double fraction, std::chrono::steady_clock::time_point now);
+
   bool on_terminal_;
   std::chrono::steady_clock::time_point next_draw_;
+  std::optional<std::pair<double, std::chrono::steady_clock::time_point>> start_;
 };
 
 }  // namespace ramulus

@@ -120,6 +120,7 @@ Scenario read_scenario(const std::filesystem::path& path, const std::vector<std:
 Scenario read_scenario(ScenarioFile& file) {
   const Section root = file.root();
   Scenario scenario;
+  scenario.path = file.path();
   std::vector<std::string> names;
   for (const Kind& kind : kinds) names.emplace_back(kind.name);
   const Kind& kind = kinds[root.choice("kind", names, 0)];

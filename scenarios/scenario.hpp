@@ -48,6 +48,7 @@ struct CheckpointPlan {
 
 /// A scenario that has been read and checked. Its protocol keeps its progress, so it runs once.
 struct Scenario {
+  std::filesystem::path path;  ///< Of its file, which no output may replace.
   std::string kind;
   Provenance provenance;
   std::vector<std::string> notes;  ///< What was left out of input files.

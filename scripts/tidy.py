@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 DATABASE = ROOT / "build" / "compile_commands.json"
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ramulus" / "clang-tidy"
-TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={DATABASE.parent}"]
+TIDY = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={DATABASE.parent}"]
 
 
 def output_of(*command: str) -> str:
@@ -26,7 +26,7 @@ def compile_commands() -> dict[Path, str]:
 
 def files_read() -> dict[Path, list[str]]:
     """For each source, itself and every header that it includes, the system's too."""
-    scan = output_of("clang-scan-deps-19", f"-compilation-database={DATABASE}", "-format=experimental-full")
+    scan = output_of("clang-scan-deps-22", f"-compilation-database={DATABASE}", "-format=experimental-full")
     commands = [command for unit in json.loads(scan)["translation-units"] for command in unit["commands"]]
     return {Path(command["input-file"]).resolve(): command["file-deps"] for command in commands}
 

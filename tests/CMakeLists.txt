@@ -30,6 +30,11 @@ ramulus_tests(validation_tests scenarios validation)
 
 # The command is tested from outside, with the readers that users have.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_test(NAME command_tests
-  COMMAND Python3::Interpreter -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/command)
-set_tests_properties(command_tests PROPERTIES ENVIRONMENT RAMULUS=$<TARGET_FILE:ramulus>)
+file(GLOB scripts CONFIGURE_DEPENDS command/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "RAMULUS=$<TARGET_FILE:ramulus>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endforeach()

@@ -141,6 +141,8 @@ ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<
 
 ScenarioFile::~ScenarioFile() = default;
 
+const std::filesystem::path& ScenarioFile::path() const { return document_->path; }
+
 Section ScenarioFile::root() const { return {*document_, document_->state_of(document_->root, "")}; }
 
 void ScenarioFile::finish() { resolve(*document_, document_->root); }

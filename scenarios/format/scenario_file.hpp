@@ -20,6 +20,7 @@ class ScenarioFile {
   ScenarioFile(const ScenarioFile&) = delete;
   ScenarioFile& operator=(const ScenarioFile&) = delete;
 
+  [[nodiscard]] const std::filesystem::path& path() const;
   /// Sections last as long as the file.
   [[nodiscard]] Section root() const;
 

@@ -43,6 +43,8 @@ void check_targets(const Scenario& scenario, const RunOptions& options) {
   }
   if (options.output) outputs.push_back(*options.output);
   for (const std::filesystem::path& output : outputs) {
+    if (std::error_code absent; std::filesystem::equivalent(scenario.path, output, absent))
+      throw InputError({output.string()}, "is the scenario itself; choose another output");
     StagedFile::check_target(output, options.overwrite);
     if (!taken.insert(resolved(output)).second)
       throw InputError({output.string()}, "the scenario itself uses this file; choose another output");

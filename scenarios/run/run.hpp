@@ -12,7 +12,7 @@ namespace ramulus {
 
 struct Progress {
   double fraction = 0;  ///< Of the duration, or of the protocol's steps.
-  Time now = 0;
+  Time now = 0;         ///< Simulated, or 0 for work that has no clock.
   std::string_view step;
 };
 

@@ -9,7 +9,6 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_cases import lattice_accuracy, lattice_speed, lattice_triangle
 from measure import BENCHMARKS, ROOT, Bench, Figures, measure, peer, process_seconds
 from networks import Brette
 from report import agree, at_least, at_most, judge, table
@@ -221,7 +220,4 @@ CASES: list[Callable[[Bench], Verdicts]] = [
     learning_culture,
     threads,
     large_network,
-    lattice_accuracy,
-    lattice_triangle,
-    lattice_speed,
 ]

@@ -7,13 +7,14 @@ of the compiled program alone. The exit status is 1 if a run fails or a target t
 import argparse
 import os
 import sys
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from cases import CASES
-from measure import ROOT, Bench, RunError
+from measure import BENCHMARKS, ROOT, Bench, RunError
 
-BY_NAME = {case.__name__: case for case in CASES}
+MODULES = [import_module(path.stem) for path in sorted(BENCHMARKS.glob("*cases.py"))]
+BY_NAME = {case.__name__: case for module in MODULES for case in module.CASES}
 
 
 def parse_arguments() -> argparse.Namespace:

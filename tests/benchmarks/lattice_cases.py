@@ -126,3 +126,6 @@ def lattice_speed(bench: Bench) -> Iterator[bool]:
                     f"{method}: seconds to train {trained['spines']:g} spines", trained["process_seconds"], 10
                 )
             yield from race_numpy(bench, saved, new)
+
+
+CASES = [lattice_accuracy, lattice_triangle, lattice_speed]

@@ -55,6 +55,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ramulus ${cli_sources})
 target_link_libraries(ramulus PRIVATE ramulus_scenarios CLI11::CLI11 spdlog::spdlog)
 
+include(cmake/install.cmake)
+
 if(RAMULUS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "cli/commands.hpp"
+#include "cli/verbs.hpp"
 #include "scenarios/files/morphology_file.hpp"
 #include "sim/build_info.hpp"
 #include "sim/errors.hpp"
@@ -63,8 +63,13 @@ int dispatch(int count, char** words) {
   morph->add_option("--unit", arguments.unit, "The unit of the file's coordinates")
       ->check(CLI::IsMember(length_units));
 
-  CLI::App* show = add_verb(app, "show", "Print the results in a run file", "A run file (.h5)", arguments);
+  CLI::App* show = add_verb(app, "show", "Print the results of a run or a batch",
+                            "A run file (.h5) or a batch's folder", arguments);
   show->add_flag("--scenario", arguments.scenario, "Print the scenario that was run")->excludes("--json");
+
+  Action chosen;
+  for (const auto add : {add_batch_verb, add_export_verb, add_report_verb, add_example_verb})
+    add(app, chosen);
 
   try {
     app.parse(count, words);
@@ -73,7 +78,9 @@ int dispatch(int count, char** words) {
   }
   if (run->parsed()) return run_command(arguments);
   if (check->parsed()) return check_command(arguments);
-  return morph->parsed() ? morph_command(arguments) : show_command(arguments);
+  if (morph->parsed()) return morph_command(arguments);
+  if (!show->parsed()) return chosen();
+  return std::filesystem::is_directory(arguments.file) ? show_batch(arguments) : show_command(arguments);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "models/networks/reach.hpp"
+#include "scenarios/calibration/task.hpp"
 #include "scenarios/format/scenario_file.hpp"
 #include "scenarios/lattice/plan.hpp"
 #include "scenarios/read/populations.hpp"
@@ -108,7 +109,8 @@ struct Kind {
 };
 
 // The first is the default. The readers of the others set the scenario's task.
-constexpr std::array kinds = {Kind{"simulation", read_simulation}, Kind{"lattice", lattice::read_task}};
+constexpr std::array kinds = {Kind{"simulation", read_simulation}, Kind{"lattice", lattice::read_task},
+                              Kind{"calibration", calibration::read_task}};
 
 }  // namespace
 

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ramulus VERSION 0.1.0 LANGUAGES C CXX) # FindHDF5 compiles a C probe.
 
 option(RAMULUS_TESTS "Build the tests" OFF)
+option(RAMULUS_PYTHON "Build the Python package, for the interpreter Python3_EXECUTABLE" ${RAMULUS_TESTS})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -56,6 +57,10 @@ add_executable(ramulus ${cli_sources})
 target_link_libraries(ramulus PRIVATE ramulus_scenarios CLI11::CLI11 spdlog::spdlog)
 
 include(cmake/install.cmake)
+
+if(RAMULUS_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(RAMULUS_TESTS)
   enable_testing()

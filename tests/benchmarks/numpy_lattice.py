@@ -3,11 +3,11 @@
 import json
 import sys
 import time
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomllib
 from numpy.typing import NDArray
 
 SIGNS = {"excitatory": 1.0, "inhibitory": -1.0}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+// Each file of this folder adds its part to the module `ramulus._core`. After a change, build the target
+// `stub`, which rewrites python/ramulus/_core.pyi.
+
+namespace ramulus {
+
+void bind_measures(nanobind::module_& module);
+
+}  // namespace ramulus

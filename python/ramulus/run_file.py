@@ -1,0 +1,145 @@
+"""Reads a run file into NumPy arrays, pandas tables and Neo spike trains."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ramulus import _core
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+
+
+class Spikes(NamedTuple):
+    """A population's spikes, in order of time."""
+
+    times_ms: NDArray[np.float64]
+    cells: NDArray[np.int64]
+
+
+class Trace(NamedTuple):
+    """Samples: `values` has a row for each time, and a column for each of `cells` and `elements`."""
+
+    times_ms: NDArray[np.float64]
+    values: NDArray[np.float32]
+    cells: NDArray[np.int64]
+    elements: NDArray[np.int64]
+
+
+class Run:
+    """An open run file. `file` is the file itself, for reading in pieces what is too large to read whole."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        _core.check_run_file(self.path)
+        self.file = h5py.File(self.path, "r")
+        self.summary: dict[str, Any] = json.loads(self.file["results/summary"][()])
+        self.scenario_toml: str = self.file["provenance/scenario"].asstr()[()]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.file.close()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The scenario that was run, with its defaults filled in."""
+        return tomllib.loads(self.scenario_toml)
+
+    @property
+    def populations(self) -> list[str]:
+        """Those whose spikes were recorded."""
+        return self._names("spikes")
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `columns` and `table` take."""
+        names: set[str] = set()
+
+        def note(name: str, item: object) -> None:
+            if _is_column(item) and not name.startswith("report/"):
+                names.add(name.rpartition("/")[0])
+
+        self._root.visititems(note)
+        return sorted(names)
+
+    def columns(self, name: str) -> dict[str, NDArray[Any]]:
+        """The columns of a table, such as "stimuli" or "results/thresholds". Text comes as `str`."""
+        group = self._root[self._choose("table", name.strip("/"), self.tables)]
+        return {key: _read(item) for key, item in group.items() if _is_column(item)}
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """The same as a data frame, with the columns' units in `attrs["units"]`."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns(name))
+        attributes = {key: self._root[name][key].attrs for key in frame}
+        frame.attrs["units"] = {key: _text(own["units"]) for key, own in attributes.items() if "units" in own}
+        return frame
+
+    def spikes(self, population: str | None = None) -> Spikes:
+        """The name can be left out if there is only one."""
+        group = self._root["spikes/" + self._choose("population", population, self.populations)]
+        return Spikes(group["timestamps"][()], group["node_ids"].astype(np.int64)[()])
+
+    def trace(self, probe: str | None = None) -> Trace:
+        """Of a probe with an interval. The changes that another saw are the table "events/PROBE"."""
+        group = self._root["report/" + self._choose("sampled probe", probe, self._names("report"))]
+        mapping = {key: item[()] for key, item in group["mapping"].items()}
+        start_ms, _, interval_ms = mapping["time"]
+        return Trace(
+            start_ms + interval_ms * np.arange(len(group["data"]), dtype=np.float64),
+            group["data"][()],
+            np.repeat(mapping["node_ids"], np.diff(mapping["index_pointers"]).astype(int)).astype(np.int64),
+            mapping["element_ids"].astype(np.int64),
+        )
+
+    @property
+    def _root(self) -> Any:
+        if not self.file:
+            raise ValueError(f"{self.path} has been closed")
+        return self.file
+
+    def _names(self, group: str) -> list[str]:
+        return list(self._root.get(group, ()))
+
+    def _choose(self, what: str, name: str | None, names: Iterable[str]) -> str:
+        names = list(names)
+        if name is None and len(names) == 1:
+            return names[0]
+        if name is not None and name in names:
+            return name
+        problem = f"name a {what}" if name is None else f"there is no {what} '{name}'"
+        raise _core.InputError(f"{self.path}: {problem}; the run has {', '.join(names) or 'none'}")
+
+
+def open_run(path: PathLike) -> Run:
+    """Raises an InputError for anything but a run file that this version can read."""
+    return Run(path)
+
+
+def _is_column(item: Any) -> bool:
+    return isinstance(item, h5py.Dataset) and item.ndim == 1
+
+
+def _read(dataset: Any) -> NDArray[Any]:
+    return np.asarray(
+        (dataset.asstr(errors="replace") if h5py.check_string_dtype(dataset.dtype) else dataset)[()]
+    )
+
+
+def _text(value: str | bytes) -> str:
+    return value.decode() if isinstance(value, bytes) else value

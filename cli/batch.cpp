@@ -4,5 +4,5 @@ namespace ramulus {
 
 void add_batch_verb(CLI::App&, Action&) {}
 int show_batch(const Arguments&) { return 1; }
-\n
+
 }  // namespace ramulus

@@ -21,6 +21,8 @@ struct Arguments {
   std::string unit = "um";
   bool segments = false;
   bool scenario = false;
+  std::vector<std::string> by;
+  std::vector<std::string> measures;
 };
 
 int run_command(const Arguments& arguments);

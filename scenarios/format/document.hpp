@@ -11,9 +11,13 @@
 #include <string>
 #include <vector>
 
-#include "sim/errors.hpp"
+#include "scenarios/format/override.hpp"
 
 namespace ramulus {
+
+class InputCache;
+
+Literal literal_of(const toml::node& node);
 
 /// What has been asked of one table.
 struct TableState {
@@ -28,15 +32,19 @@ struct Document {
   std::filesystem::path path;
   toml::table root;
   std::map<const toml::table*, TableState> tables;
-  std::map<std::string, std::string> overrides;            ///< By dotted key, the option that set it.
-  std::map<std::string, std::filesystem::path> file_keys;  ///< By dotted key, the input file that it names.
+  InputCache* cache = nullptr;
+  // These three go by dotted key.
+  std::map<std::string, Override> overrides;
+  std::map<std::string, std::filesystem::path> path_keys;
+  std::map<std::string, std::vector<std::filesystem::path>> input_keys;
   std::map<std::filesystem::path, std::shared_future<std::string>>
       checksums;  ///< Taken while files are parsed.
   std::vector<std::string> warnings;
 
+  void apply(const Override& change);
   TableState& state_of(toml::table& table, std::string prefix);
-  /// The option that set this key or a table above it, or null.
-  [[nodiscard]] const std::string* override_of(const std::string& dotted_key) const;
+  /// What set this key or the nearest table above it, or null.
+  [[nodiscard]] const Override* override_of(const std::string& dotted_key) const;
   /// Where `node` stands, whose key this is.
   [[nodiscard]] Location locate(const std::string& dotted_key, const toml::node& node) const;
   [[noreturn]] void refuse_unknown(const TableState& state, const std::string& key) const;

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <sstream>
 
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/text_file.hpp"
 #include "scenarios/format/document.hpp"
 #include "scenarios/format/suggest.hpp"
@@ -12,53 +12,10 @@
 namespace ramulus {
 namespace {
 
-toml::table parse_value(const std::string& text) {
-  try {
-    toml::table parsed = toml::parse("value = " + text);
-    if (parsed.size() == 1) return parsed;
-  } catch (const toml::parse_error& error) {
-    // Only what is plainly meant as a list, a table or quoted text has to be TOML.
-    if (text.find_first_of("[{\"") == 0) throw std::invalid_argument(std::string(error.description()));
-  }
-  return toml::table{{"value", text}};
-}
-
-std::size_t index_in(const toml::array& list, const std::string& part) {
-  std::size_t index = list.size();
-  const char* end = part.data() + part.size();
-  if (std::from_chars(part.data(), end, index).ptr == end && index < list.size()) return index;
-  throw std::invalid_argument(fmt::format("'{}' is no index into a list of {}", part, list.size()));
-}
-
-void set(toml::node& parent, const std::string& dotted_key, toml::node&& value) {
-  const std::size_t dot = dotted_key.find('.');
-  const std::string part = dotted_key.substr(0, dot);
-  toml::node* child = nullptr;
-  if (toml::array* list = parent.as_array()) {
-    const auto place = list->cbegin() + static_cast<std::ptrdiff_t>(index_in(*list, part));
-    if (dot == std::string::npos) return void(list->replace(place, std::move(value)));
-    child = list->get(place - list->cbegin());
-  } else if (toml::table* table = parent.as_table()) {
-    if (dot == std::string::npos) return void(table->insert_or_assign(part, std::move(value)));
-    child = &table->emplace<toml::table>(part).first->second;
-  } else {
-    throw std::invalid_argument(fmt::format("the key before '{}' holds a value, not a table", part));
-  }
-  set(*child, dotted_key.substr(dot + 1), std::move(value));
-}
-
-void apply_override(Document& document, const std::string& assignment) {
-  const std::string option = "--set " + assignment;
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos || equals == 0) throw InputError({option}, "expected key=value");
-  const std::string key = assignment.substr(0, equals);
-  try {
-    toml::table parsed = parse_value(assignment.substr(equals + 1));
-    set(document.root, key, std::move(*parsed.get("value")));
-  } catch (const std::invalid_argument& error) {
-    throw InputError({option}, error.what());
-  }
-  document.overrides[key] = option;
+std::vector<Override> parse_overrides(const std::vector<std::string>& assignments) {
+  std::vector<Override> overrides;
+  for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
+  return overrides;
 }
 
 // Refuses unknown keys and fills defaults in, from the leaves up.
@@ -104,20 +61,21 @@ TableState& Document::state_of(toml::table& table, std::string prefix) {
   return state;
 }
 
-const std::string* Document::override_of(const std::string& dotted_key) const {
-  for (const auto& [key, option] : overrides) {
-    if (dotted_key == key || dotted_key.starts_with(key + ".")) return &option;
+const Override* Document::override_of(const std::string& dotted_key) const {
+  const Override* nearest = nullptr;
+  for (const auto& [key, change] : overrides) {
+    if (dotted_key == key || dotted_key.starts_with(key + ".")) nearest = &change;
   }
-  return nullptr;
+  return nearest;
 }
 
 Location Document::locate(const std::string& dotted_key, const toml::node& node) const {
-  if (const std::string* option = override_of(dotted_key)) return {*option};
+  if (const Override* change = override_of(dotted_key)) return change->origin;
   const std::size_t line = node.source().begin.line;
   // A table without a line was made for an override inside it, or stands for an absent one.
   const auto inside = overrides.lower_bound(dotted_key + ".");
   if (line == 0 && inside != overrides.end() && inside->first.starts_with(dotted_key + ".")) {
-    return {inside->second};
+    return inside->second.origin;
   }
   return {path.string(), line};
 }
@@ -129,14 +87,19 @@ void Document::refuse_unknown(const TableState& state, const std::string& key) c
 }
 
 ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<std::string>& overrides)
+    : ScenarioFile(path, parse_overrides(overrides), nullptr) {}
+
+ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<Override>& overrides,
+                           InputCache* cache)
     : document_(std::make_unique<Document>()) {
   document_->path = path;
+  document_->cache = cache;
   try {
-    document_->root = toml::parse(read_text_file(path));
+    document_->root = toml::parse(*read_once(cache, path, "", [&] { return read_text_file(path); }));
   } catch (const toml::parse_error& error) {
     throw InputError({path.string(), error.source().begin.line}, std::string(error.description()));
   }
-  for (const std::string& assignment : overrides) apply_override(*document_, assignment);
+  for (const Override& change : overrides) document_->apply(change);
 }
 
 ScenarioFile::~ScenarioFile() = default;
@@ -156,9 +119,19 @@ std::string ScenarioFile::resolved_toml() const {
 std::map<std::string, std::string> ScenarioFile::settings() const {
   std::map<std::string, std::string> settings;
   flatten(document_->root, "", settings);
-  for (const auto& [key, file] : document_->file_keys)
-    settings[key] = "a file of " + document_->checksums[file].get();
+  for (const auto& [key, files] : document_->input_keys) {
+    settings[key] = "a file of";
+    for (const std::filesystem::path& file : files) settings[key] += " " + document_->checksums[file].get();
+  }
   return settings;
+}
+
+std::vector<std::string> ScenarioFile::keys_of_output(const std::filesystem::path& output) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, path] : document_->path_keys) {
+    if (path == output && !document_->input_keys.contains(key)) keys.push_back(key);
+  }
+  return keys;
 }
 
 const std::vector<std::string>& ScenarioFile::warnings() const { return document_->warnings; }

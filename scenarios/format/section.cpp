@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "scenarios/files/checksum.hpp"
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/format/document.hpp"
 #include "scenarios/format/suggest.hpp"
 
@@ -34,6 +35,7 @@ class Value {
     if (!node_.is_string()) refuse("text");
     return node_.as_string()->get();
   }
+  [[nodiscard]] Literal literal() const { return literal_of(node_); }
 
   [[noreturn]] void refuse(const std::string& expected) const {
     std::ostringstream found;
@@ -112,6 +114,17 @@ bool Section::has_table_with(std::string_view key, std::string_view inner) const
   return static_cast<bool>((*table_->table)[key][inner]);
 }
 
+bool Section::is_list(std::string_view key) const { return (*table_->table)[key].is_array(); }
+
+bool Section::is_inline_table(std::string_view key) const {
+  const toml::table* table = (*table_->table)[key].as_table();
+  return table != nullptr && table->is_inline();
+}
+
+Literal Section::literal(std::string_view key) const {
+  return required(*this, *document_, *table_, key).literal();
+}
+
 double Section::number(std::string_view key, Range range) const {
   return required(*this, *document_, *table_, key).number(range);
 }
@@ -169,6 +182,13 @@ std::size_t Section::index_of(std::string_view key, std::string_view value,
   return found - options.begin();
 }
 
+std::vector<Literal> Section::literals(std::string_view key) const {
+  std::vector<Literal> values;
+  for_each_element(*table_, key,
+                   [&](const toml::node& node, const std::string&) { values.push_back(literal_of(node)); });
+  return values;
+}
+
 std::vector<double> Section::numbers(std::string_view key, Range range) const {
   std::vector<double> values;
   for_each_element(*table_, key, [&](const toml::node& node, const std::string& dotted_key) {
@@ -211,10 +231,11 @@ std::vector<Section> Section::sections(std::string_view key) const {
 std::filesystem::path Section::path(std::string_view key) const {
   std::filesystem::path path = text(key);
   if (path.empty()) fail(key, "is empty, and should name a file");
-  if (document_->override_of(table_->prefix + std::string(key)) == nullptr) {
-    path = document_->path.parent_path() / path;
-  }
+  const std::string dotted_key = table_->prefix + std::string(key);
+  const Override* change = document_->override_of(dotted_key);
+  path = (change != nullptr ? change->folder : document_->path.parent_path()) / path;
   table_->filled_in.insert_or_assign(key, std::filesystem::absolute(path).string());
+  document_->path_keys[dotted_key] = path;
   return path;
 }
 
@@ -222,12 +243,25 @@ std::filesystem::path Section::input_file(std::string_view key) const {
   std::filesystem::path file = path(key);
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file, ignored)) fail(key, "names no file: " + file.string());
-  const auto absolute = std::filesystem::absolute(file);
-  document_->file_keys[table_->prefix + std::string(key)] = absolute;
-  if (!document_->checksums.contains(absolute))
-    document_->checksums[absolute] = std::async(std::launch::async, checksum_of, file);
+  note_input(key, file);
   return file;
 }
+
+void Section::note_input(std::string_view key, const std::filesystem::path& file) const {
+  const auto absolute = std::filesystem::absolute(file);
+  auto& files = document_->input_keys[table_->prefix + std::string(key)];
+  if (std::ranges::find(files, absolute) == files.end()) files.push_back(absolute);
+  if (document_->checksums.contains(absolute)) return;
+  if (InputCache* cache = input_cache()) {
+    std::promise<std::string> known;
+    known.set_value(cache->checksum(file));
+    document_->checksums[absolute] = known.get_future();
+  } else {
+    document_->checksums[absolute] = std::async(std::launch::async, checksum_of, file);
+  }
+}
+
+InputCache* Section::input_cache() const { return document_->cache; }
 
 Section Section::section(std::string_view key) const {
   if (!has(key)) table_->table->emplace<toml::table>(key);

@@ -13,7 +13,9 @@
 
 namespace ramulus {
 
+class InputCache;
 struct Document;
+struct Literal;
 struct TableState;
 
 /// The values that a key may take.
@@ -50,7 +52,12 @@ class Section {
   [[nodiscard]] std::vector<std::string> keys() const;
   /// Whether `key` is a table that has `inner`. This asks for neither.
   [[nodiscard]] bool has_table_with(std::string_view key, std::string_view inner) const;
+  [[nodiscard]] bool is_list(std::string_view key) const;
+  /// Whether `key` is a table in braces.
+  [[nodiscard]] bool is_inline_table(std::string_view key) const;
 
+  /// The value, whatever its type.
+  [[nodiscard]] Literal literal(std::string_view key) const;
   [[nodiscard]] double number(std::string_view key, Range range) const;
   [[nodiscard]] double number(std::string_view key, double fallback, Range range) const;
   [[nodiscard]] std::optional<double> optional_number(std::string_view key, Range range) const;
@@ -72,16 +79,21 @@ class Section {
                                      const std::vector<std::string>& options) const;
 
   /// These give an empty list for an absent key.
+  [[nodiscard]] std::vector<Literal> literals(std::string_view key) const;
   [[nodiscard]] std::vector<double> numbers(std::string_view key, Range range) const;
   [[nodiscard]] std::vector<int> integers(std::string_view key, Range range) const;
   [[nodiscard]] std::vector<std::string> texts(std::string_view key,
                                                const std::vector<std::string>& fallback = {}) const;
   [[nodiscard]] std::vector<Section> sections(std::string_view key) const;
 
-  /// Relative to the scenario file or, if it was overridden, to the working folder.
+  /// Relative to the scenario file or, if it was overridden, to the override's folder.
   [[nodiscard]] std::filesystem::path path(std::string_view key) const;
   /// A path to a file that must exist, and whose checksum is kept.
   [[nodiscard]] std::filesystem::path input_file(std::string_view key) const;
+  /// Keeps the checksum of another file that `key` leads to, such as one in the folder that it names.
+  void note_input(std::string_view key, const std::filesystem::path& file) const;
+  /// For `read_once`. Null outside a batch.
+  [[nodiscard]] InputCache* input_cache() const;
 
   /// An absent table is an empty one.
   [[nodiscard]] Section section(std::string_view key) const;

@@ -9,6 +9,7 @@
 
 #include "models/lattice/classifier.hpp"
 #include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/table.hpp"
 
 namespace ramulus::lattice {
@@ -147,8 +148,14 @@ Columns feature_columns(const Table& table, std::size_t label, const Section& se
   return columns;
 }
 
+std::shared_ptr<const Table> table_at_path(const Section& section) {
+  const std::filesystem::path path = section.input_file("path");
+  return read_once(section.input_cache(), path, "", [&] { return Table::read(path); });
+}
+
 Data read_table(const Section& section, Scenario& scenario) {
-  const Table table = Table::read(section.input_file("path"));
+  const auto shared = table_at_path(section);
+  const Table& table = *shared;
   const std::size_t label = section.has("label") ? table.column(section.text("label")) : table.columns() - 1;
   const Columns columns = feature_columns(table, label, section, scenario);
   Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
@@ -218,8 +225,9 @@ Data read_data(const Section& section, Scenario& scenario) {
           generator};
 }
 
-Questions read_questions(const std::filesystem::path& path, const Names& names) {
-  const Table table = Table::read(path);
+Questions read_questions(const Section& section, const Names& names) {
+  const auto shared = table_at_path(section);
+  const Table& table = *shared;
   const std::size_t features = names.features.size();
   Columns columns(features);
   std::optional<std::size_t> label;

@@ -45,7 +45,8 @@ struct Questions {
   std::vector<std::string> answers;  ///< Empty unless the table has the label column. A cell may be blank.
 };
 
-/// Finds the features by name or, if they or the table have none, by position.
-Questions read_questions(const std::filesystem::path& path, const Names& names);
+/// Reads the table at the section's `path`. Finds the features by name or, if they or the table have none, by
+/// position.
+Questions read_questions(const Section& section, const Names& names);
 
 }  // namespace ramulus::lattice

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/lattice/layers.hpp"
 
 namespace ramulus::lattice {
@@ -73,7 +74,7 @@ std::filesystem::path read_save_path(const Section& classifier, const Names& nam
 
 void read_prediction(const Section& section, const Transmission& transmission, Plan& plan) {
   if (!plan.loaded && section.keys().empty()) return;
-  plan.questions = read_questions(section.input_file("path"), plan.names());
+  plan.questions = read_questions(section, plan.names());
   if (section.has("output")) plan.predictions = section.path("output");
   if (section.choice("engine", {"direct", "events"}, 0) == 1) plan.asks_by_events = transmission;
 }
@@ -90,7 +91,8 @@ Plan read_plan(const Section& root, Scenario& scenario) {
       if (root.has(key)) root.fail(key, "cannot stand beside classifier.load, which is trained already");
     }
     if (classifier.has("save")) classifier.fail("save", "cannot stand beside load");
-    plan.loaded = load_classifier(classifier.input_file("load"));
+    const std::filesystem::path path = classifier.input_file("load");
+    plan.loaded = copy_read_once(root.input_cache(), path, "", [&] { return load_classifier(path); });
   } else {
     plan.data = read_data(root.section("data"), scenario);
     plan.training = read_training(root.section("training"), plan.seed);

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/table.hpp"
 #include "scenarios/read/values.hpp"
 
@@ -48,11 +49,15 @@ Range indices(std::size_t count) { return {0, static_cast<double>(count) - 1}; }
 
 }  // namespace
 
-ByList read_edge_list(const std::filesystem::path& path, const Scenario& scenario,
-                      const Connection& connection, bool has_weight, bool has_delay) {
+ByList read_edge_list(const Section& section, const Scenario& scenario, const Connection& connection,
+                      bool has_weight, bool has_delay) {
   const Population& from = scenario.network.populations[connection.from];
   const Population& to = scenario.network.populations[connection.to];
-  const Table table = read_listing(path, {"weight_mv", "delay_ms", "segment", "position", "terminal"});
+  const std::filesystem::path path = section.input_file("path");
+  const auto listing = read_once(section.input_cache(), path, "edges", [&] {
+    return read_listing(path, {"weight_mv", "delay_ms", "segment", "position", "terminal"});
+  });
+  const Table& table = *listing;
   const NumberColumn sources(table, "source", true, indices(from.size));
   const NumberColumn targets(table, "target", true, indices(to.size));
   const NumberColumn segments(table, "segment", false, indices(to.type->segments.size()));

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/table.hpp"
 #include "scenarios/format/suggest.hpp"
 #include "scenarios/read/values.hpp"
@@ -18,8 +19,11 @@ bool is_keyword(const std::string& name) {
   return name == "all" || name == "responding" || name == "pipette";
 }
 
-std::vector<Electrode> read_layout(const std::filesystem::path& path, double usual_coupling) {
-  const Table table = read_listing(path, {"coupling"});
+std::vector<Electrode> read_layout(const Section& array, double usual_coupling) {
+  const std::filesystem::path path = array.input_file("layout");
+  const auto listing =
+      read_once(array.input_cache(), path, "layout", [&] { return read_listing(path, {"coupling"}); });
+  const Table& table = *listing;
   const std::size_t label = table.column("label");
   const std::size_t x = table.column("x_um");
   const std::size_t y = table.column("y_um");
@@ -53,8 +57,7 @@ ElectrodeArray read_array(const Section& section, double coupling) {
     array.electrodes = standard_grid(section.number("pitch_um", 200, {0, 1e5, true}), coupling);
   } else {
     section.refuse({"pitch_um"}, "needs layout = \"grid\"");
-    if (section.text("layout") != "none")
-      array.electrodes = read_layout(section.input_file("layout"), coupling);
+    if (section.text("layout") != "none") array.electrodes = read_layout(section, coupling);
   }
   array.reach_um = section.number("reach_um", array.reach_um, non_negative);
   array.falloff_um = section.number("falloff_um", array.falloff_um, positive);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/spike_file.hpp"
 #include "scenarios/lattice/layers.hpp"
 #include "scenarios/read/cell.hpp"
@@ -70,7 +71,12 @@ void read_recorded(const Section& section, Scenario& scenario) {
   if (section.has("time_column")) options.time_column = section.text("time_column");
   if (section.has("source_column")) options.source_column = section.text("source_column");
   if (section.has("population")) options.population = section.text("population");
-  RecordedSpikes recorded = read_spike_file(section.input_file("path"), options);
+  const std::filesystem::path path = section.input_file("path");
+  std::string how;
+  for (const char* key : {"time_unit", "time_column", "source_column", "population"})
+    how += section.has(key) ? fmt::format("{}={}\n", key, section.text(key)) : "";
+  RecordedSpikes recorded =
+      copy_read_once(section.input_cache(), path, how, [&] { return read_spike_file(path, options); });
   scenario.network.populations.push_back({"input",
                                           static_cast<std::uint32_t>(recorded.sources.size()),
                                           nullptr,

@@ -7,6 +7,7 @@
 #include "models/morphology/assembly.hpp"
 #include "models/morphology/growth.hpp"
 #include "models/morphology/segmentation.hpp"
+#include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/morphology_file.hpp"
 #include "scenarios/read/values.hpp"
 
@@ -25,12 +26,18 @@ Growth read_growth(const Section& section) {
   return growth;
 }
 
-Reconstruction read_reconstruction(const Section& cell, std::vector<std::string>& notes) {
+std::shared_ptr<const Morphology> read_traced(const Section& cell, double length_um,
+                                              std::vector<std::string>& notes) {
   const std::filesystem::path path = cell.input_file("morphology");
-  MorphologyFile file = read_morphology(path, um_per_length_unit[cell.choice("unit", length_units, 0)]);
-  if (const auto why = why_not_simulable(file.reconstruction)) throw InputError({path.string()}, *why);
-  for (const std::string& note : file.notes) notes.push_back(fmt::format("{}: {}", path.string(), note));
-  return std::move(file.reconstruction);
+  const std::size_t unit = cell.choice("unit", length_units, 0);
+  const auto file = read_once(cell.input_cache(), path, length_units[unit], [&] {
+    MorphologyFile read = read_morphology(path, um_per_length_unit[unit]);
+    if (const auto why = why_not_simulable(read.reconstruction)) throw InputError({path.string()}, *why);
+    return read;
+  });
+  for (const std::string& note : file->notes) notes.push_back(fmt::format("{}: {}", path.string(), note));
+  return read_once(cell.input_cache(), path, fmt::format("{} {}", length_units[unit], length_um),
+                   [&] { return cut_into_segments(file->reconstruction, length_um); });
 }
 
 // One that states only its delay is as long as a pulse travels in that time. Parts come too late to count,
@@ -89,8 +96,8 @@ Shape read_shape(const Section& cell, Random random, std::vector<std::string>& n
   }
   const double length_um = cell.number("segment_length_um", 100, positive);
   try {
-    const Reconstruction traced = grown ? grow(growth, random) : read_reconstruction(cell, notes);
-    return {std::make_shared<Morphology>(cut_into_segments(traced, length_um)), {}};
+    if (!grown) return {read_traced(cell, length_um, notes), {}};
+    return {std::make_shared<Morphology>(cut_into_segments(grow(growth, random), length_um)), {}};
   } catch (const MorphologyError& error) {
     cell.fail("morphology", fmt::format("gives no cell: {}", error.what()));
   }

@@ -25,7 +25,7 @@ void read_rule(const Section& section, const Scenario& scenario, Connection& con
   if (has_delay) connection.delay_ms = read_distribution(section, "delay_ms", delay_range_ms);
   if (listed) {
     if (connection.sites.each) section.fail("each", "cannot apply to an edge list");
-    connection.rule = read_edge_list(section.input_file("path"), scenario, connection, has_weight, has_delay);
+    connection.rule = read_edge_list(section, scenario, connection, has_weight, has_delay);
   } else if (rule == 1) {
     const double others = from.size - (connection.from == connection.to ? 1.0 : 0.0);
     connection.rule = ByInDegree{static_cast<std::uint32_t>(section.integer("in_degree", {0, others}))};

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "scenarios/files/input_cache.hpp"
+
 namespace ramulus {
 namespace {
 
@@ -32,11 +34,11 @@ std::vector<std::byte> saved(auto&... values) {
 
 }  // namespace
 
-Checkpoint read_matching_checkpoint(const CheckpointPlan& plan) {
-  Checkpoint checkpoint = read_checkpoint(plan.load.value());
-  require_same(plan.model_settings, checkpoint, "model", plan, "");
+std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan& plan, InputCache* cache) {
+  auto checkpoint = read_once(cache, plan.load.value(), "", [&] { return read_checkpoint(*plan.load); });
+  require_same(plan.model_settings, *checkpoint, "model", plan, "");
   if (plan.resumes) {
-    require_same(plan.protocol_settings, checkpoint, "protocol", plan,
+    require_same(plan.protocol_settings, *checkpoint, "protocol", plan,
                  "; to begin a new protocol from its state, take checkpoint.start_from");
   }
   return checkpoint;

@@ -6,9 +6,11 @@
 
 namespace ramulus {
 
+class InputCache;
+
 /// Reads the checkpoint that the plan loads. If it is of another model or, to resume, of another protocol,
 /// throws an InputError that names the first setting that differs.
-Checkpoint read_matching_checkpoint(const CheckpointPlan& plan);
+std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan& plan, InputCache* cache);
 
 /// `log` may be null.
 Checkpoint save_state(Experiment& experiment, ProtocolLog* log);

@@ -32,16 +32,15 @@ std::filesystem::path resolved(const std::filesystem::path& path) {
 }
 
 void check_targets(const Scenario& scenario, const RunOptions& options) {
+  std::vector<std::filesystem::path> outputs = outputs_of(scenario);
+  if (options.output) outputs.push_back(*options.output);
+  if (outputs.empty()) return;
   std::set<std::filesystem::path> taken;
   for (const InputFile& input : scenario.provenance.inputs) taken.insert(resolved(input.path));
-  std::vector<std::filesystem::path> outputs;
-  if (scenario.task) outputs = scenario.task->outputs();
-  if (const CheckpointPlan& plan = scenario.checkpoint; plan.save) {
-    // It may replace the checkpoint that was loaded.
-    if (plan.load && resolved(*plan.load) == resolved(*plan.save)) taken.erase(resolved(*plan.save));
-    outputs.push_back(*plan.save);
-  }
-  if (options.output) outputs.push_back(*options.output);
+  // A checkpoint may replace the one that was loaded.
+  const CheckpointPlan& plan = scenario.checkpoint;
+  if (plan.save && plan.load && resolved(*plan.load) == resolved(*plan.save))
+    taken.erase(resolved(*plan.save));
   for (const std::filesystem::path& output : outputs) {
     if (std::error_code absent; std::filesystem::equivalent(scenario.path, output, absent))
       throw InputError({output.string()}, "is the scenario itself; choose another output");
@@ -74,9 +73,9 @@ RunResult run_task(const Scenario& scenario, const RunOptions& options) {
 // Drives an experiment from its start, or from a checkpoint, to its end.
 class Run {
  public:
-  Run(Scenario& scenario, const RunOptions& options, const std::optional<Checkpoint>& checkpoint)
+  Run(Scenario& scenario, const RunOptions& options, const Checkpoint* checkpoint)
       : scenario_(scenario), options_(options), experiment_(scenario, options.threads) {
-    if (checkpoint) load_state(*checkpoint, experiment_);
+    if (checkpoint != nullptr) load_state(*checkpoint, experiment_);
     if (scenario.protocol.size() == 0) {
       const Time end = experiment_.began + scenario.duration;
       if (end < now()) {
@@ -175,19 +174,26 @@ class Run {
 
 }  // namespace
 
-void check_checkpoint(const Scenario& scenario) {
-  if (scenario.checkpoint.load) read_matching_checkpoint(scenario.checkpoint);
+void check_checkpoint(const Scenario& scenario, InputCache* cache) {
+  if (scenario.checkpoint.load) read_matching_checkpoint(scenario.checkpoint, cache);
+}
+
+std::vector<std::filesystem::path> outputs_of(const Scenario& scenario) {
+  if (scenario.task) return scenario.task->outputs();
+  if (scenario.checkpoint.save) return {*scenario.checkpoint.save};
+  return {};
 }
 
 RunResult run_scenario(Scenario scenario, const RunOptions& options) {
   check_targets(scenario, options);
   if (scenario.task) return run_task(scenario, options);
-  std::optional<Checkpoint> checkpoint;
-  if (scenario.checkpoint.load) checkpoint = read_matching_checkpoint(scenario.checkpoint);
+  std::shared_ptr<const Checkpoint> checkpoint;
+  if (scenario.checkpoint.load)
+    checkpoint = read_matching_checkpoint(scenario.checkpoint, options.input_cache);
 
   RunResult result;
   Stopwatch clock;
-  Run run(scenario, options, checkpoint);
+  Run run(scenario, options, checkpoint.get());
   checkpoint.reset();
   result.build_seconds = clock.lap();
   result.finished = run.go();

@@ -10,6 +10,8 @@
 
 namespace ramulus {
 
+class InputCache;
+
 struct Progress {
   double fraction = 0;  ///< Of the duration, or of the protocol's steps.
   Time now = 0;         ///< Simulated, or 0 for work that has no clock.
@@ -22,6 +24,7 @@ struct RunOptions {
   unsigned threads = 1;
   /// Called between windows. If it gives false, the run stops there, unfinished.
   std::function<bool(const Progress&)> keep_going;
+  InputCache* input_cache = nullptr;  ///< Of the batch that the run is part of.
 };
 
 struct RunResult {
@@ -32,7 +35,10 @@ struct RunResult {
 };
 
 /// Throws an InputError for a checkpoint that the scenario cannot load.
-void check_checkpoint(const Scenario& scenario);
+void check_checkpoint(const Scenario& scenario, InputCache* cache = nullptr);
+
+/// The files that it writes apart from the run file.
+std::vector<std::filesystem::path> outputs_of(const Scenario& scenario);
 
 /// Throws an InputError before anything is run or written, or later a RunError, which leaves no run file.
 RunResult run_scenario(Scenario scenario, const RunOptions& options);

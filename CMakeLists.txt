@@ -48,9 +48,11 @@ set(build_description "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${
 set_property(SOURCE sim/build_info.cpp PROPERTY COMPILE_DEFINITIONS RAMULUS_VERSION="${PROJECT_VERSION}"
   RAMULUS_BUILD="${build_description}" RAMULUS_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 ramulus_layer(models PUBLIC ramulus_sim PRIVATE Boost::headers hwy::hwy)
-ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)
+ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json PRIVATE Boost::headers ZLIB::ZLIB)
 ramulus_layer(scenarios PUBLIC ramulus_analysis
   PRIVATE Boost::headers spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${CSV_LIBRARY})
+
+include(cmake/examples.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ramulus ${cli_sources})

@@ -1,0 +1,115 @@
+#include "scenarios/example_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+#include <string_view>
+
+#include "scenarios/format/suggest.hpp"
+#include "sim/errors.hpp"
+#include "sim/staged_file.hpp"
+
+namespace ramulus {
+namespace {
+
+namespace fs = std::filesystem;
+using std::string_view_literals::operator""sv;
+
+struct File {
+  std::string_view path;
+  std::string_view bytes;
+};
+
+constexpr File files[] = {
+#include "example_files.inc"
+};
+
+std::string first_sentence(const File& file) {
+  std::istringstream lines{std::string(file.bytes)};
+  std::string comment;
+  for (std::string line; std::getline(lines, line) && line.starts_with("# ");)
+    comment += line.substr(2) + " ";
+  // The stop of "Fig. 4" or "et al. 2022" ends no sentence.
+  for (auto stop = comment.find_first_of(".?"); stop != std::string::npos;
+       stop = comment.find_first_of(".?", stop + 1)) {
+    const std::string sentence = comment.substr(0, stop + 1);
+    if (comment[stop + 1] == ' ' && !sentence.ends_with("Fig.") && !sentence.ends_with(" al."))
+      return sentence;
+  }
+  return comment;
+}
+
+// Whether a scenario has the file's path in quotes, or that of a folder above it.
+bool names(const File& scenario, const File& file) {
+  for (fs::path path = file.path; !path.empty(); path = path.parent_path()) {
+    if (scenario.bytes.find('"' + path.string() + '"') != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+void add_with_inputs(const File& file, std::vector<const File*>& needed) {
+  if (std::ranges::find(needed, &file) != needed.end()) return;
+  needed.push_back(&file);
+  for (const File& other : files) {
+    if (names(file, other)) add_with_inputs(other, needed);
+  }
+}
+
+const File& example_named(const std::string& name) {
+  std::vector<std::string> known;
+  for (const auto& [example, purpose] : list_examples()) {
+    if (name == example || name == example + ".toml")
+      return *std::ranges::find(files, example + ".toml", &File::path);
+    known.push_back(example);
+  }
+  throw InputError({name}, "there is no such example" + suggest(name, known));
+}
+
+bool is_there(const File& file, const fs::path& target) {
+  std::error_code absent;
+  if (fs::file_size(target, absent) != file.bytes.size()) return false;
+  std::ostringstream bytes;
+  bytes << std::ifstream(target, std::ios::binary).rdbuf();
+  return bytes.view() == file.bytes;
+}
+
+void write(const File& file, const fs::path& target, bool overwrite) {
+  std::error_code error;
+  if (target.has_parent_path()) fs::create_directories(target.parent_path(), error);
+  if (error) throw InputError({target.parent_path().string()}, "cannot be made a folder: " + error.message());
+  StagedFile staged(target, overwrite);
+  if (!(std::ofstream(staged.temporary(), std::ios::binary) << file.bytes << std::flush))
+    throw RunError(fmt::format("{}: cannot be written", target.string()));
+  staged.commit();
+}
+
+}  // namespace
+
+std::map<std::string, std::string> list_examples() {
+  std::map<std::string, std::string> examples;
+  for (const File& file : files) {
+    const fs::path path = file.path;
+    if (!path.has_parent_path()) examples[path.stem()] = first_sentence(file);
+  }
+  return examples;
+}
+
+std::vector<fs::path> copy_example(const std::string& name, const fs::path& folder, bool overwrite) {
+  std::vector<const File*> needed;
+  add_with_inputs(example_named(name), needed);
+  std::vector<fs::path> targets;
+  for (const File* file : needed) targets.push_back((folder / file->path).lexically_normal());
+  std::map<fs::path, const File*> lacking;
+  for (std::size_t index = 0; index < needed.size(); ++index) {
+    if (is_there(*needed[index], targets[index])) continue;
+    if (std::error_code absent; fs::exists(targets[index], absent))
+      StagedFile::check_target(targets[index], overwrite);
+    lacking[targets[index]] = needed[index];
+  }
+  for (const auto& [target, file] : lacking) write(*file, target, overwrite);
+  return targets;
+}
+
+}  // namespace ramulus

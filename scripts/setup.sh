@@ -37,15 +37,16 @@ install_packages() {
   fi
 } >&2
 
-# install_python NAME: the packages of scripts/requirements/NAME.txt, in build/venv-NAME.
+# install_python NAME [VENV]: adds the packages of scripts/requirements/NAME.txt to build/VENV, by default
+# build/venv-NAME.
 install_python() {
-  local wanted=$root/scripts/requirements/$1.txt venv=$root/build/venv-$1
+  local wanted=$root/scripts/requirements/$1.txt venv=$root/build/${2:-venv-$1}
   # The copy is made last, so an interrupted installation starts again.
-  if cmp -s "$wanted" "$venv/installed.txt" && [[ -x $venv/bin/python ]]; then return; fi
+  if cmp -s "$wanted" "$venv/$1.txt" && [[ -x $venv/bin/python ]]; then return; fi
   echo "Installing Python packages into $venv"
-  python3 -m venv --clear "$venv"
+  [[ -x $venv/bin/python && -x $venv/bin/pip ]] || python3 -m venv --clear "$venv"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$wanted"
-  cp "$wanted" "$venv/installed.txt"
+  cp "$wanted" "$venv/$1.txt"
 } >&2
 
 # configure PRESET [CMAKE OPTION]...
@@ -61,3 +62,20 @@ build() (
   cd "$root" || exit
   cmake --build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$cores}" --preset "$@"
 ) >&2
+
+# configure_with_python [CMAKE OPTION]...: the release build with the Python package, which
+# build/venv/bin/python can import once it is built.
+# shellcheck disable=SC2120 # Other scripts pass options.
+configure_with_python() {
+  local python=$root/build/venv/bin/python
+  install_packages python3-dev python3-venv
+  install_python package venv
+  echo "$root/build/python" >"$("$python" -c 'import site; print(site.getsitepackages()[0])')/ramulus.pth"
+  configure release -DRAMULUS_PYTHON=ON -DPython3_EXECUTABLE="$python" "$@"
+}
+
+# Installs and builds all that build/ramulus needs, for figures and NWB too.
+build_with_python() {
+  configure_with_python
+  build release --target ramulus ramulus_python
+}

@@ -8,5 +8,6 @@
 namespace ramulus {
 
 void bind_measures(nanobind::module_& module);
+void bind_staged_file(nanobind::module_& module);
 
 }  // namespace ramulus

@@ -43,6 +43,7 @@ void bind_module(nb::module_& module) {
   module.def(
       "check_run_file", [](const std::filesystem::path& path) { read_run_summary(path); }, nb::arg("path"));
   bind_measures(module);
+  bind_staged_file(module);
 }
 
 }  // namespace

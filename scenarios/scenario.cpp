@@ -66,26 +66,9 @@ void read_course(const Section& root, const ElectrodeNames& names, Scenario& sce
   }
 }
 
-// Sorts the resolved values into those of the model, those of the protocol, and those that are free to
-// change.
-void note_settings(const ScenarioFile& file, Scenario& scenario) {
-  const std::set<std::string> free = {"checkpoint", "duration_ms", "limits", "probes",
-                                      "record",     "seed",        "seeds"};
-  CheckpointPlan& plan = scenario.checkpoint;
-  for (const auto& [key, value] : file.settings()) {
-    const std::string top = key.substr(0, key.find('.'));
-    if (free.contains(top)) continue;
-    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
-  }
-  const Seeds& seeds = scenario.network.seeds;
-  plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);
-  plan.model_settings["seeds.placement"] = std::to_string(seeds.placement);
-  plan.protocol_settings["seeds.trial"] = std::to_string(seeds.trial);
-}
-
 void warn_of_silence(Scenario& scenario) {
   const Network& network = scenario.network;
-  if (scenario.protocol.size() > 0) return;
+  if (scenario.protocol.size() > 0 || scenario.duration == 0) return;
   for (const std::size_t index : undriven_populations(network)) {
     scenario.warnings.push_back(
         fmt::format("nothing drives '{}', so it will not fire", network.populations[index].name));
@@ -98,8 +81,8 @@ void read_simulation(const Section& root, Scenario& scenario) {
   scenario.checkpoint = read_checkpoint_plan(root.section("checkpoint"));
   read_populations(root, scenario);
   read_synapses(root, scenario);
-  const ElectrodeNames names = read_instruments(root, scenario);
-  read_course(root, names, scenario);
+  scenario.electrode_names = read_instruments(root, scenario);
+  read_course(root, scenario.electrode_names, scenario);
   scenario.recording = read_recording(root, scenario);
 }
 
@@ -137,6 +120,21 @@ Scenario read_scenario(ScenarioFile& file) {
   scenario.warnings.insert(scenario.warnings.end(), file.warnings().begin(), file.warnings().end());
   warn_of_silence(scenario);
   return scenario;
+}
+
+void note_settings(const ScenarioFile& file, Scenario& scenario) {
+  const std::set<std::string> free = {"checkpoint", "duration_ms", "limits", "probes",
+                                      "record",     "seed",        "seeds"};
+  CheckpointPlan& plan = scenario.checkpoint;
+  for (const auto& [key, value] : file.settings()) {
+    const std::string top = key.substr(0, key.find('.'));
+    if (free.contains(top)) continue;
+    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
+  }
+  const Seeds& seeds = scenario.network.seeds;
+  plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);
+  plan.model_settings["seeds.placement"] = std::to_string(seeds.placement);
+  plan.protocol_settings["seeds.trial"] = std::to_string(seeds.trial);
 }
 
 }  // namespace ramulus

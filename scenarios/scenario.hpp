@@ -60,6 +60,7 @@ struct Scenario {
   Network network;
   std::vector<std::string> source_names;  ///< Of the recorded input.
   RigSetup rig;
+  std::map<std::string, int> electrode_names;  ///< By every name that it has, an electrode's index.
   Notebook named_pair;
   Sequence protocol;
   Time duration = 0;  ///< Of a run without a protocol.
@@ -70,5 +71,9 @@ struct Scenario {
 /// An override is `dotted.key=value`. Throws an InputError for anything wrong, and writes nothing.
 Scenario read_scenario(const std::filesystem::path& path, const std::vector<std::string>& overrides = {});
 Scenario read_scenario(ScenarioFile& file);
+
+/// Sorts the resolved values into those of the model, those of the protocol, and those that are free to
+/// change. `read_scenario` does so only if the scenario has a checkpoint.
+void note_settings(const ScenarioFile& file, Scenario& scenario);
 
 }  // namespace ramulus

@@ -102,6 +102,11 @@ ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<
   for (const Override& change : overrides) document_->apply(change);
 }
 
+ScenarioFile::ScenarioFile(const std::vector<Override>& values) : document_(std::make_unique<Document>()) {
+  document_->path = "<scenario>";
+  for (const Override& value : values) document_->apply(value);
+}
+
 ScenarioFile::~ScenarioFile() = default;
 
 const std::filesystem::path& ScenarioFile::path() const { return document_->path; }

@@ -20,6 +20,8 @@ class ScenarioFile {
   ScenarioFile(const std::filesystem::path& path, const std::vector<std::string>& overrides);
   /// With a cache, the scenario and its input files are read through that.
   ScenarioFile(const std::filesystem::path& path, const std::vector<Override>& overrides, InputCache* cache);
+  /// A scenario that has no file, but only these values.
+  explicit ScenarioFile(const std::vector<Override>& values);
   ~ScenarioFile();
   ScenarioFile(const ScenarioFile&) = delete;
   ScenarioFile& operator=(const ScenarioFile&) = delete;

@@ -6,11 +6,12 @@
 
 namespace ramulus {
 
-void Lab::give(Trial trial, bool wants_sweep) {
+std::uint64_t Lab::give(Trial trial, bool wants_sweep) {
   rig_.stimulate(trial.stimulus);
   trial.id = given_++;
   open_.push_back(trial);
   if (wants_sweep) journal_->sweep_wanted(trial);
+  return trial.id;
 }
 
 void Lab::wait_until(Time time) {

@@ -53,7 +53,8 @@ class Lab {
   [[nodiscard]] std::string label_of(int electrode) const { return rig_.label_of(electrode); }
   [[nodiscard]] Journal& journal() const { return *journal_; }
 
-  void give(Trial trial, bool wants_sweep);
+  /// Gives the trial's id.
+  std::uint64_t give(Trial trial, bool wants_sweep);
   /// The protocol goes on at this time.
   void wait_until(Time time);
   /// Waits for the stimuli that may still get a response. False if there are none.

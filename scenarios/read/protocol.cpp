@@ -16,8 +16,6 @@ namespace {
 
 using Kind = ElectrodeChoice::Kind;
 
-constexpr Range amplitude_range_mv{-1e6, -1e-3};
-constexpr Range duration_range_ms{1e-6, 1e6};
 constexpr Range frequency_range_hz{1e-4, 1e4};
 constexpr Range count_range{1, 1e8};
 constexpr std::size_t deepest_nesting = 16;
@@ -166,7 +164,7 @@ class ProtocolReader {
   // The keys are PREFIX_pa for the pipette, and else PREFIX_mv or PREFIX_steps.
   [[nodiscard]] Amplitude read_amplitude(const Section& section, const std::string& prefix,
                                          const ElectrodeChoice& choice, int usual_steps) const {
-    if (is_pipette(choice)) return {section.number(prefix + "_pa", level_range_mv)};
+    if (is_pipette(choice)) return {section.number(prefix + "_pa", amplitude_range_pa)};
     if (section.has(prefix + "_mv")) {
       if (section.has(prefix + "_steps"))
         section.fail(prefix + "_steps", "cannot stand beside " + prefix + "_mv");

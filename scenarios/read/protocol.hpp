@@ -4,6 +4,11 @@
 
 namespace ramulus {
 
+// Of a pulse.
+inline constexpr Range amplitude_range_mv{-1e6, -1e-3};
+inline constexpr Range amplitude_range_pa{-1e6, 1e6};
+inline constexpr Range duration_range_ms{1e-6, 1e6};
+
 /// Reads `protocol`, a list of the names of top-level tables that have a `step` key.
 Sequence read_protocol(const Section& root, const Scenario& scenario, const ElectrodeNames& names);
 

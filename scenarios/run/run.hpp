@@ -40,6 +40,9 @@ void check_checkpoint(const Scenario& scenario, InputCache* cache = nullptr);
 /// The files that it writes apart from the run file.
 std::vector<std::filesystem::path> outputs_of(const Scenario& scenario);
 
+/// Throws an InputError for an output that cannot be written, or that would replace an input.
+void check_targets(const Scenario& scenario, const RunOptions& options);
+
 /// Throws an InputError before anything is run or written, or later a RunError, which leaves no run file.
 RunResult run_scenario(Scenario scenario, const RunOptions& options);
 

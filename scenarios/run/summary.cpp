@@ -158,4 +158,8 @@ Json summarise(const Experiment& experiment, bool finished) {
   return json;
 }
 
+std::string text_of(const nlohmann::ordered_json& summary) {
+  return summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace ramulus

@@ -8,6 +8,7 @@
 namespace ramulus {
 
 void bind_measures(nanobind::module_& module);
+void bind_runs(nanobind::module_& module);
 void bind_staged_file(nanobind::module_& module);
 
 }  // namespace ramulus

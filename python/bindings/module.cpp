@@ -1,10 +1,13 @@
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include "analysis/run_reader.hpp"
 #include "python/bindings/bindings.hpp"
+#include "scenarios/example_files.hpp"
 #include "sim/build_info.hpp"
 #include "sim/errors.hpp"
 
@@ -42,7 +45,10 @@ void bind_module(nb::module_& module) {
   module.def("version", program_version);
   module.def(
       "check_run_file", [](const std::filesystem::path& path) { read_run_summary(path); }, nb::arg("path"));
+  module.def("list_examples", list_examples);
+  module.def("copy_example", copy_example, nb::arg("name"), nb::arg("folder"), nb::arg("overwrite"));
   bind_measures(module);
+  bind_runs(module);
   bind_staged_file(module);
 }
 

@@ -2,7 +2,23 @@
 
 from ramulus import _core
 from ramulus._core import InputError, RunError
+from ramulus.rig import Rig, Trial
 from ramulus.run_file import Run, Spikes, Trace, open_run
+from ramulus.scenario import Scenario, example, examples, load, run
 
-__all__ = ["InputError", "Run", "RunError", "Spikes", "Trace", "open_run"]
+__all__ = [
+    "InputError",
+    "Rig",
+    "Run",
+    "RunError",
+    "Scenario",
+    "Spikes",
+    "Trace",
+    "Trial",
+    "example",
+    "examples",
+    "load",
+    "open_run",
+    "run",
+]
 __version__ = _core.version()

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <chrono>
+#include <exception>
+#include <utility>
+
+namespace ramulus {
+
+/// Runs C++ without the GIL, and lets Python's signal handlers stop it. Since the work stops by itself, its
+/// files are completed as they are when the command gets Ctrl-C.
+class LongCall {
+ public:
+  /// For the work to ask often, on the thread that called `run`. False once a handler has raised.
+  bool keep_going() {
+    if (raised_) return false;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_look_) return true;
+    next_look_ = now + pause;
+    const nanobind::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) raised_ = std::make_exception_ptr(nanobind::python_error());
+    return !raised_;
+  }
+
+  /// Throws what `work` throws, or else what a handler raised.
+  void run(const auto& work) {
+    raised_ = nullptr;
+    next_look_ = std::chrono::steady_clock::now() + pause;
+    {
+      const nanobind::gil_scoped_release released;
+      work();
+    }
+    if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
+  }
+
+ private:
+  // Getting the GIL from a busy thread takes 5 ms, so looking more often would slow the work.
+  static constexpr std::chrono::milliseconds pause{100};
+
+  std::chrono::steady_clock::time_point next_look_;
+  std::exception_ptr raised_;
+};
+
+}  // namespace ramulus

@@ -1,0 +1,183 @@
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "python/bindings/bindings.hpp"
+#include "python/bindings/long_call.hpp"
+#include "scenarios/format/override.hpp"
+#include "scenarios/format/scenario_file.hpp"
+#include "scenarios/live_rig.hpp"
+#include "scenarios/protocol/stimulation.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace ramulus {
+namespace {
+
+using Path = std::filesystem::path;
+using Texts = std::vector<std::string>;
+using Name = std::optional<std::string>;
+
+/// A scenario's file, if it has one, and its assignments as `--set` takes them.
+using Source = std::pair<std::optional<Path>, Texts>;
+
+ScenarioFile open(const Source& source) {
+  const auto& [path, assignments] = source;
+  if (path) return {*path, assignments};
+  std::vector<Override> values;
+  for (const std::string& assignment : assignments)
+    values.emplace_back(parse_override(assignment)).origin = {"<scenario>"};
+  return ScenarioFile(values);
+}
+
+// It points at the caller of the package's function.
+void warn(const Scenario& scenario) {
+  const nb::gil_scoped_acquire gil;
+  for (const std::string& warning : scenario.warnings) {
+    if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", warning.c_str()) != 0) throw nb::python_error();
+  }
+}
+
+Scenario read(const Source& source) {
+  ScenarioFile file = open(source);
+  Scenario scenario = read_scenario(file);
+  warn(scenario);
+  return scenario;
+}
+
+std::string check(const Source& source) {
+  const Scenario scenario = read(source);
+  check_checkpoint(scenario);
+  return scenario.provenance.scenario_toml;
+}
+
+RunOptions options_for(const std::optional<Path>& output, bool overwrite, unsigned threads, LongCall& call) {
+  return {output, overwrite, threads, [&call](const Progress&) { return call.keep_going(); }};
+}
+
+std::pair<double, double> run(const Source& source, const Path& output, bool overwrite, unsigned threads) {
+  LongCall call;
+  RunResult result;
+  call.run([&] { result = run_scenario(read(source), options_for(output, overwrite, threads, call)); });
+  return {result.build_seconds, result.run_seconds};
+}
+
+template <class T, std::size_t dimensions>
+using Array = nb::ndarray<nb::numpy, T, nb::ndim<dimensions>>;
+
+template <std::size_t dimensions, class T>
+Array<T, dimensions> to_array(std::vector<T> values, std::initializer_list<std::size_t> shape) {
+  auto* kept = new std::vector<T>(std::move(values));
+  const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<std::vector<T>*>(held); });
+  return {kept->data(), shape, owner};
+}
+
+// Other threads run during a long call, and must be kept away from the rig until it is over.
+class GuardedRig {
+ public:
+  GuardedRig(const Source& source, const std::optional<Path>& output, bool overwrite, unsigned threads) {
+    call_.run([&] {
+      ScenarioFile file = open(source);
+      rig_.emplace(file, options_for(output, overwrite, threads, call_));
+      warn(rig_->scenario());
+    });
+  }
+
+  LiveRig* operator->() {
+    if (busy_) throw RunError("the rig is busy with another call");
+    return &*rig_;
+  }
+
+  void at_length(const auto& work) {
+    LiveRig& rig = *operator->();
+    const auto free = [](bool* busy) { *busy = false; };
+    const std::unique_ptr<bool, decltype(free)> claim(&(busy_ = true), free);
+    call_.run([&] { work(rig); });
+  }
+
+ private:
+  LongCall call_;
+  std::optional<LiveRig> rig_;
+  bool busy_ = false;
+};
+
+using TrialRow =
+    std::tuple<std::uint64_t, std::string, double, double, std::optional<double>, std::optional<int>>;
+
+std::vector<TrialRow> trials(GuardedRig& rig) {
+  std::vector<TrialRow> rows;
+  for (const Trial& trial : rig->trials()) {
+    rows.emplace_back(trial.id, rig->label_of(trial.stimulus.electrode), to_ms(trial.stimulus.onset),
+                      trial.stimulus.amplitude, trial.latency_ms(),
+                      trial.response ? std::optional(trial.response->waveform) : std::nullopt);
+  }
+  return rows;
+}
+
+auto spikes(GuardedRig& rig, const Name& population) {
+  LiveRig::Spikes seen = rig->spikes(population);
+  const std::size_t count = seen.cells.size();
+  return std::pair(to_array<1>(std::move(seen.times_ms), {count}),
+                   to_array<1>(std::move(seen.cells), {count}));
+}
+
+auto gains(GuardedRig& rig, const Name& population) {
+  LiveRig::Gains all = rig->gains(population);
+  const std::size_t segments = all.values.size() / all.cells;
+  return to_array<2>(std::move(all.values), {all.cells, segments});
+}
+
+void bind_rig(nb::module_& module) {
+  module.attr("PULSE_MS") = to_ms(Stimulation{}.duration);
+  module.attr("WINDOW_MS") = to_ms(Stimulation{}.response_window);
+  nb::class_<GuardedRig>(module, "Rig")
+      .def(nb::init<const Source&, const std::optional<Path>&, bool, unsigned>(), "source"_a,
+           "output"_a.none(), "overwrite"_a, "threads"_a)
+      .def("now_ms", [](GuardedRig& rig) { return to_ms(rig->now()); })
+      .def("electrodes", [](GuardedRig& rig) { return rig->electrodes(); })
+      .def(
+          "stimulate",
+          [](GuardedRig& rig, const Name& electrode, double amplitude, double duration_ms, double delay_ms,
+             double window_ms, bool sweep) {
+            return rig->stimulate({electrode, amplitude, duration_ms, delay_ms, window_ms, sweep});
+          },
+          "electrode"_a.none(), "amplitude"_a, "duration_ms"_a, "delay_ms"_a, "window_ms"_a, "sweep"_a)
+      .def(
+          "advance",
+          [](GuardedRig& rig, double ms) { rig.at_length([&](LiveRig& live) { live.advance(ms); }); },
+          "duration_ms"_a)
+      .def("block_synapses", [](GuardedRig& rig, bool blocked) { rig->block_synapses(blocked); })
+      .def("begin_phase",
+           [](GuardedRig& rig, const std::string& name, bool frozen) {
+             rig.at_length([&](LiveRig& live) { live.begin_phase(name, frozen); });
+           })
+      .def("end_phase",
+           [](GuardedRig& rig, bool waits) { rig.at_length([&](LiveRig& live) { live.end_phase(waits); }); })
+      .def("trials", trials)
+      .def("spikes", spikes, "population"_a.none())
+      .def("gains", gains, "population"_a.none())
+      .def("save", [](GuardedRig& rig, const Path& path,
+                      bool overwrite) { rig.at_length([&](LiveRig& live) { live.save(path, overwrite); }); })
+      .def("close", [](GuardedRig& rig, bool finished) {
+        std::string summary;
+        rig.at_length([&](LiveRig& live) { summary = live.close(finished); });
+        return summary;
+      });
+}
+
+}  // namespace
+
+void bind_runs(nb::module_& module) {
+  module.def("parse", [](const Source& source) { open(source); });
+  module.def("check", check, nb::call_guard<nb::gil_scoped_release>());
+  module.def("run", run, "source"_a, "output"_a, "overwrite"_a, "threads"_a);
+  bind_rig(module);
+}
+
+}  // namespace ramulus

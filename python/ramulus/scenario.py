@@ -1,0 +1,121 @@
+"""Scenarios, and running one."""
+
+import json
+import os
+import tempfile
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from ramulus import _core
+from ramulus.run_file import PathLike, Run
+
+Settings = Mapping[str, Any]
+
+
+class Scenario:
+    """What to run: a file, or none, and values on top of it as `--set` gives them.
+
+    It never changes, and its files are read and checked each time that it is used.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        """Builds one without a file, from nested dictionaries or dotted keys."""
+        self._path: Path | None = None
+        self._settings = _as_toml(settings)
+
+    def __repr__(self) -> str:
+        path, assignments = self._source
+        return f"<Scenario {', '.join([str(path), *assignments] if path else assignments)}>"
+
+    def set(self, settings: Settings) -> Self:
+        """A copy with other values for some dotted keys. A dictionary as a value replaces a whole table."""
+        return self._of(self._path, self._settings + _as_toml(settings))
+
+    def check(self) -> dict[str, Any]:
+        """Raises an InputError for anything wrong, or gives all settings with their defaults filled in."""
+        return tomllib.loads(_core.check(self._source))
+
+    def to_toml(self) -> str:
+        """The same as text, which gives the same run from any folder."""
+        return _core.check(self._source)
+
+    @classmethod
+    def _of(cls, path: Path | None, settings: list[tuple[str, str]]) -> Self:
+        scenario = cls({})
+        scenario._path, scenario._settings = path, settings
+        _core.parse(scenario._source)
+        return scenario
+
+    @property
+    def _source(self) -> tuple[Path | None, list[str]]:
+        return self._path, [f"{key}={value}" for key, value in self._settings]
+
+
+def load(path: PathLike, settings: Settings | None = None) -> Scenario:
+    """The scenario in a TOML file, with other values for some dotted keys."""
+    return Scenario._of(Path(path), _as_toml(settings or {}))
+
+
+def run(
+    scenario: Scenario | PathLike,
+    output: PathLike | None = None,
+    *,
+    force: bool = False,
+    threads: int | None = None,
+) -> Run:
+    """Runs a scenario, and opens its run file. Without `output` that is a temporary one."""
+    source = as_scenario(scenario)._source
+    with tempfile.TemporaryDirectory(prefix="ramulus-") as folder:  # An open file outlives its name.
+        path = Path(folder, "run.h5") if output is None else Path(output)
+        seconds = _core.run(source, path, force, thread_count("threads", threads))
+        result = Run(path)
+    result.summary["build_seconds"], result.summary["run_seconds"] = seconds
+    return result
+
+
+def examples() -> dict[str, str]:
+    """By each example's name, what it shows."""
+    return _core.list_examples()
+
+
+def example(name: str, folder: PathLike = ".", *, force: bool = False) -> Scenario:
+    """Copies an example and its input files into a folder, and loads it."""
+    return load(_core.copy_example(name, folder, force)[0])
+
+
+def as_scenario(scenario: Scenario | PathLike) -> Scenario:
+    if isinstance(scenario, Mapping):
+        raise TypeError("expected a Scenario or a path; make one of a dictionary with ramulus.Scenario(...)")
+    return scenario if isinstance(scenario, Scenario) else load(scenario)
+
+
+def thread_count(name: str, wanted: int | None) -> int:
+    if wanted is None:
+        return len(os.sched_getaffinity(0))
+    if not 1 <= wanted <= 1024:
+        raise _core.InputError(f"{name} must be from 1 to 1024, not {wanted}")
+    return wanted
+
+
+def toml_value(value: Any, key: str) -> str:
+    """On one line. `key` is for the message."""
+    if hasattr(value, "tolist"):  # NumPy's and pandas's.
+        value = value.tolist()
+    if isinstance(value, str | os.PathLike):
+        return json.dumps(os.fspath(value), ensure_ascii=False)
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    if isinstance(value, Mapping):
+        pairs = (f"{toml_value(str(inner), key)} = {toml_value(item, key)}" for inner, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list | tuple | range):
+        return "[" + ", ".join(toml_value(item, key) for item in value) + "]"
+    raise TypeError(f"{key}: a scenario takes numbers, text, paths, lists and dictionaries, not {value!r}")
+
+
+def _as_toml(settings: Settings) -> list[tuple[str, str]]:
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"expected a dictionary of settings, not {settings!r}; ramulus.load reads a file")
+    return [(key, toml_value(value, key)) for key, value in settings.items()]

@@ -8,6 +8,7 @@ namespace ramulus {
 
 class RunWriter;
 struct RunOptions;
+struct Scenario;
 
 /// The checked work of a scenario whose `kind` is not a simulation. To add a kind, derive from this and
 /// list its reader in scenario.cpp. The command prints a JSON object's plain values as lines, and its lists
@@ -24,8 +25,9 @@ class Task {
   /// The files that it writes apart from the run file. They are checked before it runs.
   [[nodiscard]] virtual std::vector<std::filesystem::path> outputs() const = 0;
   /// Adds its results to `summary`, and to `file` unless that is null. False if `options.keep_going`
-  /// stopped it.
-  virtual bool run(const RunOptions& options, RunWriter* file, nlohmann::ordered_json& summary) const = 0;
+  /// stopped it. `scenario` is the one that holds this task.
+  virtual bool run(const Scenario& scenario, const RunOptions& options, RunWriter* file,
+                   nlohmann::ordered_json& summary) const = 0;
 };
 
 }  // namespace ramulus

@@ -1,31 +1,81 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <variant>
 #include <vector>
 
+// Each curve is written once, for any kind of number: the event engine gives it a double, and training on
+// trees a vector of examples. `slopes` are its derivatives, by the level and then by each member in turn.
+// Both are always inlined, so that they take on the instruction set of their caller.
+
 namespace ramulus {
 
-struct LinearAmplifier {
-  double operator()(double level) const { return level; }
+template <class Number>
+struct Linear {
+  [[gnu::always_inline]] Number operator()(const Number& level) const { return level; }
+  [[nodiscard, gnu::always_inline]] std::array<Number, 1> slopes(const Number& /*level*/,
+                                                                 const Number& /*output*/) const {
+    return {1};
+  }
 };
 
-struct QuadraticAmplifier {
-  double c = 1;
+template <class Number>
+struct Quadratic {
+  Number c = 1;
 
-  double operator()(double level) const { return level + c * level * level; }
+  [[gnu::always_inline]] Number operator()(const Number& level) const { return level + c * level * level; }
+  [[nodiscard, gnu::always_inline]] std::array<Number, 2> slopes(const Number& level,
+                                                                 const Number& /*output*/) const {
+    return {1 + 2 * c * level, level * level};
+  }
 };
 
-struct SigmoidAmplifier {
-  double height = 1;
-  double slope = 1;
-  double midpoint = 0;
+template <class Number>
+struct Sigmoid {
+  Number height = 1;
+  Number slope = 1;
+  Number midpoint = 0;
 
-  double operator()(double level) const { return height / (1 + std::exp(-slope * (level - midpoint))); }
+  [[gnu::always_inline]] Number operator()(const Number& level) const {
+    using std::exp;
+    return height / (1 + exp(slope * (midpoint - level)));
+  }
+  [[nodiscard, gnu::always_inline]] std::array<Number, 4> slopes(const Number& level,
+                                                                 const Number& output) const {
+    const Number share = output / height;
+    const Number bell = output * (1 - share);
+    return {bell * slope, share, bell * (level - midpoint), 0 - bell * slope};
+  }
 };
 
-/// Straight lines between points, and flat beyond the first and the last.
+/// A sum of three shapes, whose shares can make it straight, rectifying, even or S-shaped.
+template <class Number>
+struct Mixed {
+  Number linear = 0.1;
+  Number rectifying = 0.9;
+  Number saturating = 0;
+
+  [[gnu::always_inline]] Number operator()(const Number& level) const {
+    using std::abs, std::fmax;
+    return linear * level + rectifying * fmax(level, 0) + saturating * level / (1 + abs(level));
+  }
+  [[nodiscard, gnu::always_inline]] std::array<Number, 4> slopes(const Number& level,
+                                                                 const Number& /*output*/) const {
+    using std::abs, std::fmax;
+    const Number damping = 1 / (1 + abs(level));
+    return {linear + rectifying * (level > 0) + saturating * damping * damping, level, fmax(level, 0),
+            level * damping};
+  }
+};
+
+using LinearAmplifier = Linear<double>;
+using QuadraticAmplifier = Quadratic<double>;
+using SigmoidAmplifier = Sigmoid<double>;
+using MixedAmplifier = Mixed<double>;
+
+/// Straight lines between points, and flat beyond the first and the last. It cannot be trained.
 struct TableAmplifier {
   std::vector<double> input;  ///< Strictly rising, and not empty.
   std::vector<double> output;
@@ -40,7 +90,8 @@ struct TableAmplifier {
 };
 
 /// What a segment puts out for its level, both in mV.
-using Amplifier = std::variant<LinearAmplifier, QuadraticAmplifier, SigmoidAmplifier, TableAmplifier>;
+using Amplifier =
+    std::variant<LinearAmplifier, QuadraticAmplifier, SigmoidAmplifier, MixedAmplifier, TableAmplifier>;
 
 /// How much the output rises when the level goes from `before` to `before + rise`.
 inline double amplify(const Amplifier& amplifier, double before, double rise) {

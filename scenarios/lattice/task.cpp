@@ -220,7 +220,8 @@ class LatticeTask final : public Task {
     return paths;
   }
 
-  bool run(const RunOptions& options, RunWriter* file, Json& summary) const override {
+  bool run(const Scenario& /*scenario*/, const RunOptions& options, RunWriter* file,
+           Json& summary) const override {
     try {
       Work(plan_, options, file, summary).run();
     } catch (const Stopped&) {

@@ -25,7 +25,7 @@ TableAmplifier read_table_amplifier(const Section& section) {
 }
 
 Amplifier read_amplifier(const Section& parent) {
-  const std::vector<std::string> kinds = {"linear", "quadratic", "sigmoid", "table"};
+  const std::vector<std::string> kinds = {"linear", "quadratic", "sigmoid", "mixed", "table"};
   if (parent.kind("amplifier") != Section::Kind::table) {
     const std::size_t kind = parent.choice("amplifier", kinds, 0);
     if (kind > 1)
@@ -42,6 +42,9 @@ Amplifier read_amplifier(const Section& parent) {
       return SigmoidAmplifier{section.number("height_mv", any_value),
                               section.number("slope_per_mv", any_value),
                               section.number("midpoint_mv", any_value)};
+    case 3:
+      return MixedAmplifier{section.number("linear", any_value), section.number("rectifying", any_value),
+                            section.number("saturating", any_value)};
     default:
       return read_table_amplifier(section);
   }

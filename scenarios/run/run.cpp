@@ -38,7 +38,7 @@ RunResult run_task(const Scenario& scenario, const RunOptions& options) {
   nlohmann::ordered_json summary = {
       {"finished", false}, {"seed", scenario.provenance.seed}, {"kind", scenario.kind}};
   result.build_seconds = clock.lap();
-  result.finished = scenario.task->run(options, file ? &*file : nullptr, summary);
+  result.finished = scenario.task->run(scenario, options, file ? &*file : nullptr, summary);
   result.run_seconds = clock.lap();
   summary["finished"] = result.finished;
   result.summary_json = text_of(summary);

@@ -35,7 +35,7 @@ Tiring random_tiring() {
 Amplifier random_amplifier() {
   if (!one_in(3)) return LinearAmplifier{};
   return one_of<Amplifier>({QuadraticAmplifier{0.0625}, QuadraticAmplifier{-0.01},
-                            SigmoidAmplifier{20, 0.25, 6},
+                            SigmoidAmplifier{20, 0.25, 6}, MixedAmplifier{0.25, 0.5, 3},
                             TableAmplifier{{-4, 0, 4, 8, 12}, {-2, 0, 10, 10, 3}}});
 }
 

@@ -28,6 +28,10 @@ double output_of(const Amplifier& amplifier, double level) {
   if (const auto* sigmoid = std::get_if<SigmoidAmplifier>(&amplifier)) {
     return sigmoid->height / (1 + std::exp(sigmoid->slope * (sigmoid->midpoint - level)));
   }
+  if (const auto* mixed = std::get_if<MixedAmplifier>(&amplifier)) {
+    return level > 0 ? level * (mixed->linear + mixed->rectifying + mixed->saturating / (1 + level))
+                     : level * (mixed->linear + mixed->saturating / (1 - level));
+  }
   const auto& [input, output] = std::get<TableAmplifier>(amplifier);
   if (level <= input.front()) return output.front();
   for (std::size_t i = 1; i < input.size(); ++i) {

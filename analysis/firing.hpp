@@ -24,6 +24,11 @@ class Firing {
 
   [[nodiscard]] std::uint64_t spikes() const { return spikes_; }
 
+  [[nodiscard]] std::optional<double> mean_interval_ms() const {
+    if (spikes_ < 2) return std::nullopt;
+    return sum_ms_ / static_cast<double>(spikes_ - 1);
+  }
+
   /// The intervals' standard deviation over their mean. It takes two intervals.
   [[nodiscard]] std::optional<double> interval_cv() const {
     if (spikes_ < 3 || sum_ms_ == 0) return std::nullopt;

@@ -1,0 +1,200 @@
+"""The measures against closed forms, Elephant and SciPy, and against what a run reports of itself."""
+
+import unittest
+import warnings
+
+import neo
+import numpy as np
+import quantities as pq
+from elephant import statistics
+from elephant.conversion import BinnedSpikeTrain
+from elephant.spike_train_correlation import cross_correlation_histogram
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from support import EXAMPLES, CommandTest
+
+import ramulus
+from ramulus import measures
+
+NAN = np.nan
+STOP_MS = 20_000
+
+
+def gamma_trains(cells, shape, rate_hz=20, seed=1):
+    """The trains, and their spikes merged in order of time."""
+    intervals = np.random.default_rng(seed).gamma(shape, 1000 / rate_hz / shape, (cells, 40 * rate_hz))
+    trains = [times[times < STOP_MS] for times in np.cumsum(intervals, axis=1).round(6)]
+    times = np.concatenate(trains)
+    order = np.argsort(times)
+    return trains, times[order], np.repeat(range(cells), [len(train) for train in trains])[order]
+
+
+def as_neo(times_ms, start_ms=0, stop_ms=STOP_MS):
+    return neo.SpikeTrain(times_ms, units="ms", t_start=start_ms, t_stop=stop_ms)
+
+
+class ClosedForms(unittest.TestCase):
+    def test_a_response_is_the_first_spike_before_the_window_or_the_next_pulse_ends_it(self):
+        latencies = measures.latency_series([0, 100, 200, 210, 300], [3, 4, 150, 212, 300], window_ms=50)
+        assert_array_equal(latencies, [3, NAN, NAN, 2, 0])
+
+    def test_response_curve(self):
+        curve = measures.response_curve([-300, -200, -300, -400, -300], [4, NAN, NAN, 3, 6])
+        assert_array_equal(curve, [[-200, -300, -400], [1, 3, 1], [0, 2, 1], [0, 2 / 3, 1], [NAN, 5, 3]])
+
+    def test_effective_rate_and_critical_frequency(self):
+        latencies = [5] * 4 + [5, NAN] * 4
+        rates = measures.effective_rate(latencies, 20, window=4)
+        assert_array_equal(rates, [20] * 5 + [15, 15] + [10] * 5)
+        self.assertEqual(measures.critical_frequency(latencies, 20, window=4), 10)
+        for undefined in ([], [NAN, 5, 5, 5, 5]):
+            self.assertTrue(np.isnan(measures.critical_frequency(undefined, 20, window=4)))
+
+    def test_waveforms_are_sorted_by_shape_whatever_their_time_and_offset(self):
+        time = np.arange(0, 25, 0.05)
+        shapes = [(5, 1, 0), (9.02, 1, 3), (5, 1.4, 0), (np.inf, 1, 0), (24.5, 1, 0), (7.77, 1.4, -2)]
+        traces = [offset - 65 + 100 * np.exp(-(((time - at) / width) ** 2)) for at, width, offset in shapes]
+        found = measures.waveform_classes(traces, 0.05, tolerance_mv=3)
+        assert_array_equal(found.classes, [0, 0, 1, -1, -1, 1])
+        rise_ms = np.sqrt(np.log(100 / 45))
+        assert_allclose(found.aligned_mv[0], 100 * np.exp(-((found.time_ms - rise_ms) ** 2)) - 65, atol=0.1)
+
+    def test_route_gains(self):
+        route = measures.route_gains([-1, 0, 0, 2], [1, 1, 2, 1], [1.5, 9, 1, 4], origin=3)
+        assert_array_equal(route, [[3, 2, 0], [4, 0.5, 1.5], [4, 2, 3]])
+
+    def test_gamma_trains_have_their_rate_and_variation(self):
+        _, times, ids = gamma_trains(100, shape=4)
+        firing = measures.firing_statistics(times, ids, cells=101, stop_ms=STOP_MS)
+        assert_allclose([column[:100].mean() for column in firing[1:]], [20, 50, 0.5], rtol=0.01)
+        assert_array_equal([column[100] for column in firing], [0, 0, NAN, NAN])
+
+    def test_statistics_keep_to_their_window(self):
+        firing = measures.firing_statistics([1, 10, 20, 50, 99], [0] * 5, cells=1, start_ms=10, stop_ms=50)
+        assert_array_equal(np.ravel(firing), [3, 75, 20, 0.5])
+
+    def test_rounding_moves_no_spike_across_an_edge(self):
+        rate = measures.population_rate(np.arange(1000) * 0.1, cells=2, stop_ms=100.05, bin_ms=0.1)
+        assert_array_equal(rate.counts, np.ones(1000))
+        assert_allclose(rate.rate_hz, 5000)
+
+    def test_a_correlogram_peaks_at_the_delay_and_is_flat_at_the_rate(self):
+        (first, second), _, _ = gamma_trains(2, shape=1, rate_hz=200)
+        delayed = measures.cross_correlogram(first, first + 7, max_lag_ms=10)
+        self.assertEqual(delayed.edges_ms[delayed.counts.argmax()], 6.5)
+        apart = measures.cross_correlogram(first, second)
+        assert_allclose(apart.rate_hz, 200, rtol=0.15)
+        lags = np.subtract.outer(second[:500], first[:500]).round(6)
+        exact = measures.cross_correlogram(first[:500], second[:500])
+        assert_array_equal(exact.counts, np.histogram(lags, exact.edges_ms)[0])
+
+    def test_planted_bursts_are_found_but_not_one_cell_s_or_chance(self):
+        _, times, ids = gamma_trains(50, shape=1, rate_hz=2)
+        self.assertEqual(len(measures.network_bursts(times, ids, cells=50, stop_ms=STOP_MS).start_ms), 0)
+        times = np.concatenate(
+            [times, 5000 + np.arange(50), 9000 + np.arange(50) / 2, 700 + np.arange(50) / 2]
+        )
+        ids = np.concatenate([ids, range(50), range(50), [3] * 50])
+        order = np.argsort(times)
+        bursts = measures.network_bursts(times[order], ids[order], cells=50, stop_ms=STOP_MS)
+        assert_array_equal(
+            [bursts.start_ms, bursts.stop_ms, bursts.cells], [[5000, 9000], [5050, 9025], [50, 50]]
+        )
+        self.assertEqual(bursts.spikes[0], np.sum((times >= 5000) & (times < 5050)))
+
+    def test_weights_that_are_all_alike(self):
+        spread = measures.weight_distribution([-2, 2, 0])
+        self.assertEqual((list(spread.counts), spread.zeros, spread.log_sd), ([2], 1, 0))
+        self.assertEqual(len(measures.weight_distribution([0, 0]).counts), 0)
+
+    def test_unusable_arrays_are_refused(self):
+        whole = {"cells": 2, "stop_ms": 100}
+        for message, call in {
+            "finite": lambda: measures.firing_statistics([NAN], [0], **whole),
+            "ids must lie": lambda: measures.firing_statistics([1], [-1], **whole),
+            "whole numbers": lambda: measures.firing_statistics([1], [0.5], **whole),
+            "a time and a cell": lambda: measures.firing_statistics([1, 2], [0], **whole),
+            "each cell's spikes must be in order": lambda: measures.firing_statistics(
+                [2, 1], [0, 0], **whole
+            ),
+            "the spikes must be in order": lambda: measures.network_bursts([2, 1], [0, 1], **whole),
+            "10 million bins": lambda: measures.population_rate([1], bin_ms=1e-6, **whole),
+            "bin_ms must be positive": lambda: measures.cross_correlogram([1], [1], bin_ms=0),
+            "one dimension": lambda: measures.weight_distribution([[1]]),
+            "cycle": lambda: measures.route_gains([1, 0], [1, 1], [1, 1], 0),
+            "shorter": lambda: measures.waveform_classes([[0, 1]], 0.05),
+        }.items():
+            with self.subTest(message), self.assertRaisesRegex(ValueError, message):
+                call()
+
+
+class Peers(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(warnings.catch_warnings(action="ignore"))  # Elephant's, about its own libraries.
+        self.trains, self.times, self.ids = gamma_trains(8, shape=2)
+        self.neo = [as_neo(train) for train in self.trains]
+
+    def test_rates_and_intervals_agree_with_elephant(self):
+        ours = measures.firing_statistics(self.times, self.ids, cells=8, stop_ms=STOP_MS)
+        intervals = [statistics.isi(train).magnitude for train in self.neo]
+        assert_allclose(ours.rate_hz, [statistics.mean_firing_rate(t).rescale("Hz").item() for t in self.neo])
+        assert_allclose(ours.mean_interval_ms, [np.mean(each) for each in intervals])
+        assert_allclose(ours.interval_cv, [statistics.cv(each) for each in intervals])
+        histogram = measures.interval_histogram(self.times, self.ids, cells=8, longest_ms=200, bin_ms=5)
+        assert_array_equal(histogram.counts, np.histogram(np.concatenate(intervals), range(0, 201, 5))[0])
+
+    def test_the_population_rate_agrees_with_elephant(self):
+        ours = measures.population_rate(self.times, cells=8, stop_ms=STOP_MS, bin_ms=30)
+        theirs = statistics.time_histogram(self.neo, 30 * pq.ms, output="rate")
+        assert_allclose(ours.rate_hz, theirs.rescale("Hz").magnitude.ravel())
+
+    def test_the_peri_stimulus_histogram_agrees_with_elephant(self):
+        onsets = np.arange(100, 19_000, 60)
+        lags = [train - onset for train in self.trains[:2] for onset in onsets]
+        trials = [as_neo(lag[(lag >= -20) & (lag < 50)], -20, 50) for lag in lags]
+        theirs = statistics.time_histogram(trials, 2 * pq.ms, output="rate")
+        ours = measures.peri_stimulus_histogram(onsets, np.concatenate(self.trains[:2]), cells=2, bin_ms=2)
+        assert_allclose(ours.rate_hz, theirs.rescale("Hz").magnitude.ravel())
+
+    def test_the_correlogram_agrees_with_elephant_for_spikes_on_its_grid(self):
+        """Elephant bins the spikes, and we the lags."""
+        pair = [as_neo(np.floor(train / 2) * 2) for train in self.trains[:2]]
+        binned = [BinnedSpikeTrain(train, bin_size=2 * pq.ms) for train in pair]
+        theirs, lags = cross_correlation_histogram(*binned, window=[-25, 25])
+        ours = measures.cross_correlogram(pair[0].rescale("s"), pair[1], bin_ms=2)
+        assert_array_equal(ours.counts, theirs.magnitude.ravel())
+        assert_array_equal(ours.edges_ms[:-1] + 1, 2 * lags)
+
+    def test_the_weight_distribution_agrees_with_scipy(self):
+        sizes = np.random.default_rng(2).gamma(2, 1, 5000)
+        ours, logs = measures.weight_distribution(-sizes, bins=20), np.log(sizes)
+        assert_allclose(ours[3:], [logs.mean(), logs.std(), stats.skew(logs), stats.kurtosis(logs)])
+        counts, edges = np.histogram(logs, 20)
+        assert_array_equal(ours.counts, counts)
+        assert_allclose(ours.edges, np.exp(edges))
+
+
+class Runs(CommandTest):
+    def example(self, name):
+        self.ramulus("run", EXAMPLES / f"{name}.toml", "-o", self.output)
+        return self.enterContext(ramulus.open_run(self.output))
+
+    def test_the_critical_frequency_is_the_latency_probe_s(self):
+        run = self.example("critical_frequency")
+        stimuli = run.columns("stimuli")
+        for train, set_hz in zip(run.summary["trains"], (8, 14), strict=True):
+            own = (stimuli["step"] == "probe") & (stimuli["electrode"] == train["electrode"])
+            found = measures.critical_frequency(stimuli["latency"][own], 20, window=1000)
+            self.assertEqual(found, train["rate_hz"])
+            self.assertAlmostEqual(found, set_hz, delta=0.5)
+
+    def test_latencies_and_waveforms_are_those_that_the_rig_saw(self):
+        run = self.example("waveforms")
+        stimuli = run.columns("stimuli")
+        # The rig times a spike on its upstroke, a fraction of a ms after it began.
+        later = stimuli["latency"] - measures.latency_series(stimuli["time"], run.spikes().times_ms)
+        assert_array_equal(np.isnan(later), np.isnan(stimuli["latency"]))
+        self.assertTrue(0 < np.nanmin(later) <= np.nanmax(later) < 0.6)
+        classes = measures.waveform_classes(run.file["sweeps/data"], 0.05).classes
+        terminals = stimuli["waveform"][run.file["sweeps/stimulus"][()]]
+        self.assertEqual(set(zip(classes, terminals, strict=True)), {(0, 1), (1, 0)})

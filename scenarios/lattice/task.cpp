@@ -3,6 +3,7 @@
 #include "analysis/lattice_tables.hpp"
 #include "scenarios/files/csv_writer.hpp"
 #include "scenarios/lattice/plan.hpp"
+#include "scenarios/lattice/regions.hpp"
 #include "scenarios/run/run.hpp"
 
 namespace ramulus::lattice {
@@ -53,6 +54,7 @@ class Work {
     const Classifier& classifier = plan_.data ? trained : plan_.loaded->classifier;
     add_size(classifier.circuit);
     if (plan_.questions) predict(classifier);
+    if (file_ != nullptr) record_classifier(classifier);
     if (plan_.save) save_classifier(*plan_.save, options_.overwrite, {plan_.names(), classifier});
     summary_["by_class"] = by_class_;
   }
@@ -143,6 +145,27 @@ class Work {
       for (const Dendrite& dendrite : circuit.neurons[label].dendrites) spines += dendrite.spines.size();
     }
     summary_.update({{"dendrites", dendrites}, {"spines", spines}, {"subintervals", circuit.counts.size()}});
+  }
+
+  void record_classifier(const Classifier& classifier) {
+    Samples asked;
+    if (!plan_.data) {
+      asked = plan_.questions->samples;
+      asked.classes = plan_.names().classes.size();
+      asked.labels.clear();
+      for (const Verdict verdict : classify(classifier, asked, training_.pause))
+        asked.labels.push_back(verdict.label);
+    }
+    record_regions(*file_, classifier, plan_.data ? plan_.data->samples : asked, training_.pause);
+    auto features = file_->column<std::string>("/results/features");
+    for (const std::string& name : plan_.names().features) features.push(name);
+    Rows<std::uint32_t, std::uint32_t, std::uint32_t> table(*file_, "/results/spike_counts",
+                                                            {{{"subinterval"}, {"feature"}, {"spikes"}}});
+    const auto& counts = classifier.circuit.counts;
+    for (std::uint32_t subinterval = 0; subinterval < counts.size(); ++subinterval) {
+      for (std::uint32_t feature = 0; feature < counts[subinterval].size(); ++feature)
+        table.push(subinterval, feature, counts[subinterval][feature]);
+    }
   }
 
   void predict(const Classifier& classifier) {

@@ -1,7 +1,29 @@
+#include <CLI/App.hpp>
+
+#include "cli/python_command.hpp"
 #include "cli/verbs.hpp"
 
 namespace ramulus {
 
-void add_report_verb(CLI::App&, Action&) {}
+void add_report_verb(CLI::App& app, Action& chosen) {
+  CLI::App* verb = app.add_subcommand("report", "Draw the figures of a run or a batch, and a page of them");
+  verb->add_option("file", "A run file (.h5) or a batch's folder")->required();
+  verb->add_option("-o,--output", "The page; by default NAME_report.html. Figures go in a folder beside it")
+      ->type_name("PAGE.html");
+  verb->add_option("--format", "Of the figures' files; by default png")->check(CLI::IsMember({"png", "svg"}));
+  verb->add_flag("--force")->description("Replace an existing page and figures");
+  verb->add_flag("--json")->description("Print one JSON object, and nothing else");
+  verb->callback([verb, &chosen] {
+    std::vector<std::string> words;
+    for (const std::string name : {"--output", "--format"}) {
+      if (verb->count(name) > 0) words.push_back(name + "=" + verb->get_option(name)->results().front());
+    }
+    for (const std::string name : {"--force", "--json"}) {
+      if (verb->count(name) > 0) words.push_back(name);
+    }
+    words.insert(words.end(), {"--", verb->get_option("file")->results().front()});
+    chosen = [words] { return run_in_python("report", words); };
+  });
+}
 
 }  // namespace ramulus

@@ -1,0 +1,180 @@
+"""`ramulus report`: the figures' numbers, the page, and what may be overwritten."""
+
+import base64
+import csv
+import json
+import tomllib
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from numpy.testing import assert_allclose, assert_array_equal
+from support import EXAMPLES, TRAINING, CommandTest, sets
+
+import ramulus
+from ramulus.report import write_report
+
+ODD_NAMES = ["<script>alert(1)</script>", "=1+2", r"$\frac{a$", "_hidden", "ünï 神経"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+class ReportTest(CommandTest):
+    def report(self, example, *settings, **options):
+        """In this process, which saves starting Python and matplotlib each time."""
+        self.summary = self.json_of("run", EXAMPLES / example, "-o", self.output, *sets(*settings))
+        return write_report(self.output, self.folder / "page.html", **options)
+
+    def numbers(self, name, query=None):
+        table = pd.read_csv(self.folder / f"page/{name}.csv", dtype={"electrode": str}, low_memory=False)
+        return table.query(query) if query else table
+
+
+class Figures(ReportTest):
+    def test_the_protocol(self):
+        report = self.report(TRAINING)
+        wanted = {"overview", "cell", "route", "threshold_traces", "waveforms", "latency_and_rate", "pairing"}
+        self.assertLessEqual(wanted, set(report.figures))
+        page = Page(report.page)
+        images = [link.removeprefix("data:image/png;base64,") for link in page.links if link[0] != "#"]
+        files = [(report.folder / f"{name}.png").read_bytes() for name in report.figures]
+        self.assertEqual([base64.b64decode(image, validate=True) for image in images], files)
+
+        trained = self.summary["trained"]
+        own = f"electrode == '{trained['electrode']}'"
+        spiking = self.numbers("threshold_traces", own + " and voltage_mv > 0")
+        weakest = spiking.groupby("step").amplitude_mv.max()
+        self.assertEqual(dict(weakest), {"before": trained["before_mv"], "after": trained["after_mv"]})
+        self.assertEqual(self.numbers("latency_and_rate", own).rate_hz.iloc[-1], trained["critical_hz"])
+        self.assertEqual(set(self.numbers("waveforms").waveform_class), {1})
+        most = max(self.summary["changed_segments"], key=lambda row: row["gain_after"])
+        self.assertEqual(list(self.numbers("route").iloc[0, :2]), [most["segment"], most["gain_after"]])
+        # The cell lies as the simulation had it only if the trained branch is within its electrode's reach.
+        branch = self.numbers("cell", f"segment == {most['segment']}")[["x_um", "y_um"]].to_numpy()
+        electrode = self.numbers("cell", own)[["x_um", "y_um"]].to_numpy()
+        self.assertLess(np.linalg.norm(branch - electrode, axis=1).min(), 100)
+
+    def test_a_culture(self):
+        self.report(
+            "learning_culture.toml", "duration_ms=2000", "populations.cells.size=300", "record.synapses=true"
+        )
+        rate = self.numbers("rate", "part == 'bin'")
+        self.assertEqual(rate.spikes.sum(), self.summary["spikes"])
+        self.assertAlmostEqual(rate.rate_hz.mean(), self.summary["rate_hz"])
+        self.assertEqual(self.numbers("weights")["count"].sum(), self.summary["synapses"])
+        self.assertEqual(self.numbers("firing", "quantity == 'rate_hz'")["count"].sum(), 300)
+        gains = self.summary["populations"]["cells"]["gains"]
+        assert_allclose(
+            self.numbers("gains").agg({"low": "min", "high": "max"}), [gains["min"], gains["max"]]
+        )
+        with ramulus.open_run(self.output) as run:
+            times_ms, cells = run.spikes("cells")
+        assert_allclose(self.numbers("raster").time_ms, times_ms[cells < 200])
+
+    def test_decision_regions_are_the_classifier_s_own(self):
+        self.report("lattice_triangle.toml", "classifier.save=trained.toml", "validation.fresh_rows=0")
+        grid = self.numbers("regions", "part == 'grid'")
+        inside = (grid.y >= 0) & (grid.y <= grid.x) & (grid.x <= 2)
+        self.assertGreater(np.mean(inside == (grid.label == "inside")), 0.99)
+        grid[["x", "y"]].to_csv(self.folder / "grid.csv", header=["x1", "x2"], index=False)
+        asked = sets("classifier.load=trained.toml", "predict.path=grid.csv", "predict.output=answers.csv")
+        self.ramulus("run", EXAMPLES / "lattice_predict.toml", *asked)
+        assert_array_equal(pd.read_csv(self.folder / "answers.csv").prediction, grid.label)
+        saved = tomllib.loads((self.folder / "trained.toml").read_text())
+        assert_array_equal(
+            self.numbers("spike_trains", "feature == 'x2'").spikes, saved["inputs"][1]["counts"]
+        )
+
+    def test_regions_lie_along_the_features_that_part_the_classes(self):
+        rows = np.random.default_rng(1).normal(size=(100, 4))
+        table = pd.DataFrame(rows, columns=list("abcd")).assign(kind=rows[:, 1] + rows[:, 3] > 0)
+        table.to_csv(self.folder / "table.csv", index=False)
+        self.report("lattice_classify.toml", "data.path=table.csv")
+        assert_allclose(self.numbers("regions", "part == 'row'")[["x", "y"]], table[["b", "d"]])
+        right = self.numbers("confusion", "label == prediction")["count"].sum()
+        self.assertEqual(right / 100, self.summary["accuracy"])
+
+    def test_a_lattice_neuron(self):
+        self.report("lattice_neuron.toml")
+        self.assertEqual(list(self.numbers("lattice_neurons", "part == 'spike'").time_ms), [10, 20, 50])
+        self.assertEqual(list(self.numbers("lattice_neurons", "part == 'neuron'").value), [0.5, 0, -1, -5, 0])
+
+    def test_a_long_trace_keeps_its_peaks(self):
+        self.report("replay.toml", "probes.trace={ quantity = 'patch', interval_ms = 0.05 }")
+        drawn, probe = self.numbers("probes").value, self.summary["probes"]["trace"]
+        self.assertLess(len(drawn), probe["values"] / 2)
+        assert_allclose([drawn.min(), drawn.max()], [probe["lowest"], probe["peak"]], rtol=1e-6)
+
+    def test_names_stay_text(self):
+        with (self.folder / "table.csv").open("w", newline="") as file:
+            rows = [
+                [index + row / 10, row % 3, name] for index, name in enumerate(ODD_NAMES) for row in range(5)
+            ]
+            csv.writer(file).writerows([["$x$", "@y", "kind"], *rows])
+        with rc_context({"text.usetex": True}):
+            report = self.report("lattice_classify.toml", "data.path=table.csv", format="svg")
+        page = Page(report.page)
+        self.assertNotIn("script", page.tags)
+        self.assertLessEqual(set(ODD_NAMES), set(page.texts))
+        drawn = {
+            text.strip() for text in ElementTree.parse(report.folder / "regions.svg").getroot().itertext()
+        }
+        self.assertLessEqual({*ODD_NAMES[1:], "$x$", "@y"}, drawn)
+        self.assertEqual(set(self.numbers("confusion").label), set(ODD_NAMES) - {"=1+2"} | {"'=1+2"})
+
+
+class Command(ReportTest):
+    def setUp(self):
+        super().setUp()
+        (self.folder / "runs").mkdir()
+        self.ramulus("run", EXAMPLES / "lattice_predict.toml", "-o", "runs/a b.h5")
+
+    def test_the_report_goes_to_the_working_folder_and_replaces_nothing_unasked(self):
+        written = self.json_of("report", "runs/a b.h5", "--format", "svg")
+        self.assertEqual(self.files(), [written["folder"], "a b_report.html", "runs"])
+        files = {f"{name}.{ending}" for name in written["figures"] for ending in ("svg", "csv")}
+        self.assertEqual(
+            {path.name for path in (self.folder / "a b_report").iterdir()}, {*files, "figures.json"}
+        )
+        self.assertEqual(
+            json.loads((self.folder / "a b_report/figures.json").read_text())["report_format_version"], 1
+        )
+
+        self.write("a b_report.html", "mine")
+        self.assert_fails(["report", "runs/a b.h5"], 2, "a b_report.html: .*--force")
+        self.assertEqual((self.folder / "a b_report.html").read_text(), "mine")
+        self.ramulus("report", "runs/a b.h5", "--force", "-o", "a b_report.html")
+        self.assertIn("img", Page(self.folder / "a b_report.html").tags)
+
+    def test_bad_input_writes_nothing(self):
+        run = self.folder / "runs/a b.h5"
+        self.write("taken", "mine")
+        with h5py.File(self.folder / "foreign.h5", "w"):
+            pass
+        before = self.files()
+        for source, page, message in [
+            (run, "runs.html", "holds files already"),
+            (run, "taken.html", "in the way"),
+            (run, "runs/a b.h5", "must end in .html"),
+            (run, "absent/page.html", "absent"),
+            (self.folder / "foreign.h5", "page.html", "not a ramulus run file"),
+            (self.folder / "absent.h5", "page.html", "absent.h5"),
+        ]:
+            with self.subTest(message), self.assertRaisesRegex(ramulus.InputError, message):
+                write_report(source, self.folder / page)
+        self.assertEqual(self.files(), before)

@@ -4,47 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 
 #include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/column_names.hpp"
 #include "scenarios/files/spike_list.hpp"
 #include "scenarios/files/text_file.hpp"
 
 namespace ramulus {
 namespace {
 
-using Words = std::vector<std::string>;
 using Column = std::optional<std::size_t>;
-
-/// In lower case: "SpikeTime [µs]" gives spike, time, us.
-Words words_of(std::string name) {
-  for (const std::string_view micro : {"\xC2\xB5", "\xCE\xBC", "\xB5"}) {  // The sign, Greek mu, Latin-1.
-    if (const auto at = name.find(micro); at != std::string::npos) name.replace(at, micro.size(), " u");
-  }
-  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
-  Words words;
-  char previous = ' ';
-  for (const char c : name + ' ') {
-    const auto in_word = [&](char x) { return is_lower(x) || is_upper(x) || is_ascii_digit(x); };
-    if (in_word(c)) {
-      // A capital starts a word only after two small letters, so that "mS" and "uS" stay whole.
-      if (!in_word(previous) || (is_upper(c) && is_lower(previous) && words.back().size() > 1))
-        words.emplace_back();
-      words.back() += ascii_lower({&c, 1});
-    }
-    previous = c;
-  }
-  return words;
-}
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> list) {
-  return std::ranges::count(list, word) > 0;
-}
-
-bool has_word(const Words& words, std::initializer_list<std::string_view> list) {
-  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, list); });
-}
 
 bool names_time(const Words& words) {
   if (words.size() == 1 && is_one_of(words[0], {"ms", "sec", "seconds", "milliseconds"})) return true;
@@ -71,19 +40,6 @@ Column named_column(const Table& table, bool (*test)(const Words&), Column taken
     found = column;
   }
   return found;
-}
-
-Column chosen_column(const Table& table, const std::optional<std::string>& choice, std::string_view key) {
-  if (!choice) return std::nullopt;
-  if (const Column named = table.find_column(*choice)) return named;
-  const double number = parse_number(*choice).value_or(0);
-  if (number >= 1 && number <= static_cast<double>(table.columns()) && number == std::floor(number)) {
-    return static_cast<std::size_t>(number) - 1;
-  }
-  throw InputError(
-      table.header_location(),
-      fmt::format("{} is {}, but must be a number from 1 to {}{}", key, quote_cell(*choice), table.columns(),
-                  table.header().empty() ? "" : " or one of " + quote_cells(table.header())));
 }
 
 bool any_cell(const Table& table, std::size_t column, bool (*test)(std::string_view)) {
@@ -124,27 +80,9 @@ Column proven_time_column(const Table& table) {
                   table.header().empty() ? "" : " or one of " + quote_cells(table.header())));
 }
 
-std::optional<double> unit_in_name(const Table& table, std::size_t column) {
-  if (table.header().empty()) return std::nullopt;
-  const Words words = words_of(table.header()[column]);
-  std::optional<double> unit;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const auto named = ms_per_named_unit(words[i]);
-    const bool is_multiple = named && i > 0 && is_ascii_digit(words[i - 1][0]);  // "time (0.1 ms)"
-    if (is_multiple || (named && unit)) return std::nullopt;
-    if (named) unit = named;
-  }
-  if (!unit && has_word(words, {"step", "steps", "sample", "samples", "frame", "frames", "tick", "ticks"})) {
-    throw InputError(
-        table.header_location(),
-        table.describe_column(column) + " counts steps of unknown length; save the times in s, ms or us");
-  }
-  return unit;
-}
-
 double choose_unit(const Table& table, std::size_t time, bool is_nest, const SpikeFileOptions& options) {
   const Location where = table.header_location();
-  if (const auto unit = unit_in_name(table, time)) {
+  if (const auto unit = time_unit_in_name(table, time)) {
     return settle_unit(unit, "the name of " + table.describe_column(time), options, where);
   }
   if (table.find_column("timestamps") == time &&

@@ -1,0 +1,75 @@
+#include "scenarios/files/column_names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/spike_list.hpp"
+#include "scenarios/files/text_file.hpp"
+
+namespace ramulus {
+
+Words words_of(std::string name) {
+  for (const std::string_view micro : {"\xC2\xB5", "\xCE\xBC", "\xB5"}) {  // The sign, Greek mu, Latin-1.
+    if (const auto at = name.find(micro); at != std::string::npos) name.replace(at, micro.size(), " u");
+  }
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  Words words;
+  char previous = ' ';
+  for (const char c : name + ' ') {
+    const auto in_word = [&](char x) { return is_lower(x) || is_upper(x) || is_ascii_digit(x); };
+    if (in_word(c)) {
+      // A capital starts a word only after two small letters, so that "mS" and "uS" stay whole.
+      if (!in_word(previous) || (is_upper(c) && is_lower(previous) && words.back().size() > 1))
+        words.emplace_back();
+      words.back() += ascii_lower({&c, 1});
+    }
+    previous = c;
+  }
+  return words;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> list) {
+  return std::ranges::count(list, word) > 0;
+}
+
+bool has_word(const Words& words, std::initializer_list<std::string_view> list) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, list); });
+}
+
+std::optional<std::size_t> chosen_column(const Table& table, const std::optional<std::string>& choice,
+                                         std::string_view key) {
+  if (!choice) return std::nullopt;
+  if (const auto named = table.find_column(*choice)) return named;
+  const double number = parse_number(*choice).value_or(0);
+  if (number >= 1 && number <= static_cast<double>(table.columns()) && number == std::floor(number)) {
+    return static_cast<std::size_t>(number) - 1;
+  }
+  throw InputError(
+      table.header_location(),
+      fmt::format("{} is {}, but must be a number from 1 to {}{}", key, quote_cell(*choice), table.columns(),
+                  table.header().empty() ? "" : " or one of " + quote_cells(table.header())));
+}
+
+std::optional<double> time_unit_in_name(const Table& table, std::size_t column) {
+  if (table.header().empty()) return std::nullopt;
+  const Words words = words_of(table.header()[column]);
+  std::optional<double> unit;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto named = ms_per_named_unit(words[i]);
+    const bool is_multiple = named && i > 0 && is_ascii_digit(words[i - 1][0]);  // "time (0.1 ms)"
+    if (is_multiple || (named && unit)) return std::nullopt;
+    if (named) unit = named;
+  }
+  if (!unit && has_word(words, {"step", "steps", "sample", "samples", "frame", "frames", "tick", "ticks"})) {
+    throw InputError(
+        table.header_location(),
+        table.describe_column(column) + " counts steps of unknown length; save the times in s, ms or us");
+  }
+  return unit;
+}
+
+}  // namespace ramulus

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/files/table.hpp"
+
+// What the name of a column says, in tables whose names are the user's own.
+
+namespace ramulus {
+
+using Words = std::vector<std::string>;
+
+/// In lower case: "SpikeTime [µs]" gives spike, time, us.
+Words words_of(std::string name);
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> list);
+bool has_word(const Words& words, std::initializer_list<std::string_view> list);
+
+/// The column that the scenario's `key` chooses, by its name or a number from 1.
+std::optional<std::size_t> chosen_column(const Table& table, const std::optional<std::string>& choice,
+                                         std::string_view key);
+
+/// The length in ms of the one unit that the name has. Throws an InputError if the column counts steps.
+std::optional<double> time_unit_in_name(const Table& table, std::size_t column);
+
+}  // namespace ramulus

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "scenarios/files/input_cache.hpp"
@@ -142,8 +143,12 @@ ElectrodeNames read_instruments(const Section& root, Scenario& scenario) {
 
   ElectrodeNames names = labels;
   const Section table = root.section("electrodes");
-  for (const std::string& name : read_names(table)) {
-    const int index = read_electrode(table, name, coupling, labels, scenario);
+  std::vector<std::string> entries = read_names(table);
+  // Other names come last, since they may stand for the electrodes that are added.
+  const auto is_table = [&](const std::string& name) { return table.kind(name) == Section::Kind::table; };
+  std::ranges::stable_partition(entries, is_table);
+  for (const std::string& name : entries) {
+    const int index = read_electrode(table, name, coupling, is_table(name) ? labels : names, scenario);
     if (names.try_emplace(name, index).first->second != index)
       table.fail(name, "is already the label of another electrode");
   }

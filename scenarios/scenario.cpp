@@ -18,6 +18,16 @@ namespace ramulus {
 namespace {
 
 constexpr Range seed_range{0, 9e18};
+constexpr int scenario_format_version = 1;
+
+// Scenarios that the program writes state their version.
+void check_format_version(const Section& root) {
+  if (!root.has("format_version")) return;
+  if (const auto version = root.integer("format_version", {1, 1e9}); version > scenario_format_version) {
+    root.fail("format_version", fmt::format("is {}, and this program reads up to {}; use a newer ramulus",
+                                            version, scenario_format_version));
+  }
+}
 
 void read_seeds(const Section& root, Scenario& scenario) {
   const auto seed = static_cast<std::int64_t>(scenario.provenance.seed);
@@ -106,6 +116,7 @@ Scenario read_scenario(ScenarioFile& file) {
   const Section root = file.root();
   Scenario scenario;
   scenario.path = file.path();
+  check_format_version(root);
   std::vector<std::string> names;
   for (const Kind& kind : kinds) names.emplace_back(kind.name);
   const Kind& kind = kinds[root.choice("kind", names, 0)];
@@ -123,8 +134,8 @@ Scenario read_scenario(ScenarioFile& file) {
 }
 
 void note_settings(const ScenarioFile& file, Scenario& scenario) {
-  const std::set<std::string> free = {"checkpoint", "duration_ms", "limits", "probes",
-                                      "record",     "seed",        "seeds"};
+  const std::set<std::string> free = {"checkpoint", "duration_ms", "format_version", "limits",
+                                      "probes",     "record",      "seed",           "seeds"};
   CheckpointPlan& plan = scenario.checkpoint;
   for (const auto& [key, value] : file.settings()) {
     const std::string top = key.substr(0, key.find('.'));

@@ -1,0 +1,64 @@
+"""Another project finds the installed library, and builds and runs with it."""
+
+import json
+import re
+import shutil
+import subprocess
+
+from support import EXAMPLES, PROGRAM, ROOT, CommandTest, datasets
+
+BUILD = PROGRAM.parent
+
+
+class InstallTest(CommandTest):
+    def call(self, *words, status=0):
+        result = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, timeout=600)
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def install(self, component):
+        self.call("cmake", "--install", BUILD, "--prefix", "installed", "--component", component)
+        return (self.folder / "installed").rename(self.folder / "moved elsewhere")
+
+    def test_the_command_installs_alone(self):
+        prefix = self.install("command")
+        self.assertEqual([path for path in prefix.rglob("*") if path.is_file()], [prefix / "bin/ramulus"])
+        self.assertEqual(
+            self.call(prefix / "bin/ramulus", "--version").stdout, self.ramulus("--version").stdout
+        )
+
+    def test_the_installed_library_needs_nothing_of_the_checkout(self):
+        prefix = self.install("library")
+        for path in prefix.rglob("*.cmake"):
+            self.assertNotIn(str(ROOT), path.read_text())
+        headers = prefix / "include/ramulus"
+        included = {
+            name
+            for path in headers.rglob("*.hpp")
+            for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE)
+        }
+        self.assertIn("sim/time.hpp", included)
+        self.assertEqual([name for name in included if not (headers / name).exists()], [])
+
+    def test_an_outside_project_gets_the_commands_results(self):
+        prefix = self.install("library")
+        shutil.copytree(ROOT / "tests/consumer", self.folder / "source")
+        compiler = re.search(
+            r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE
+        )
+        options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler[1]}"]
+        self.call("cmake", "-S", "source", "-B", "build", *options)
+        self.call("cmake", "--build", "build")
+
+        scenario = EXAMPLES / "critical_frequency.toml"
+        shutil.copy(scenario, self.folder / "s.toml")
+        with (self.folder / "s.toml").open("a") as file:
+            file.write('\n[array]\nlayout = "none"\n')
+        pulse, summary = self.call("build/consumer", "s.toml", "own.h5").stdout.splitlines()
+        expected = self.json_of("run", "s.toml", "-o", "run.h5")
+        self.assertEqual(json.loads(summary)["trains"], expected["trains"])
+        self.assertEqual(datasets(self.folder / "own.h5"), datasets(self.output))
+        electrode, latency_ms = pulse.split()
+        self.assertEqual(electrode, "green")
+        self.assertAlmostEqual(float(latency_ms), expected["thresholds"][0]["latency_ms"], delta=0.1)
+        self.assertIn("absent.toml", self.call("build/consumer", "absent.toml", "x.h5", status=2).stderr)

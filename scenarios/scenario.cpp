@@ -13,6 +13,7 @@
 #include "scenarios/read/protocol.hpp"
 #include "scenarios/read/recording.hpp"
 #include "scenarios/read/synapses.hpp"
+#include "scenarios/trees/plan.hpp"
 
 namespace ramulus {
 namespace {
@@ -103,7 +104,7 @@ struct Kind {
 
 // The first is the default. The readers of the others set the scenario's task.
 constexpr std::array kinds = {Kind{"simulation", read_simulation}, Kind{"lattice", lattice::read_task},
-                              Kind{"calibration", calibration::read_task}};
+                              Kind{"trees", trees::read_task}, Kind{"calibration", calibration::read_task}};
 
 }  // namespace
 
@@ -134,8 +135,8 @@ Scenario read_scenario(ScenarioFile& file) {
 }
 
 void note_settings(const ScenarioFile& file, Scenario& scenario) {
-  const std::set<std::string> free = {"checkpoint", "duration_ms", "format_version", "limits",
-                                      "probes",     "record",      "seed",           "seeds"};
+  const std::set<std::string> free = {"checkpoint", "classifier", "duration_ms", "format_version", "limits",
+                                      "probes",     "record",     "seed",        "seeds",          "volleys"};
   CheckpointPlan& plan = scenario.checkpoint;
   for (const auto& [key, value] : file.settings()) {
     const std::string top = key.substr(0, key.find('.'));

@@ -153,10 +153,27 @@ std::shared_ptr<const Table> table_at_path(const Section& section) {
   return read_once(section.input_cache(), path, "", [&] { return Table::read(path); });
 }
 
+std::size_t label_column(const Table& table, const Section& section) {
+  if (!section.has("label")) return table.find_column("label").value_or(table.columns() - 1);
+  if (!table.header().empty()) return table.column(section.text("label"));
+  if (section.kind("label") == Section::Kind::text)
+    section.fail("label", "must be a column's number, from 1: the table has no header");
+  return section.integer("label", {1, static_cast<double>(table.columns())}) - 1;
+}
+
+// As the classifier spells it, and blank if it is missing.
+std::string answer_of(std::string_view label, const Names& names) {
+  const auto known = std::ranges::find(names.classes, without_zero_decimals(label), without_zero_decimals);
+  if (known != names.classes.end()) return *known;
+  return marks_missing(label) ? "" : std::string(label);
+}
+
+}  // namespace
+
 Data read_table(const Section& section, Scenario& scenario) {
   const auto shared = table_at_path(section);
   const Table& table = *shared;
-  const std::size_t label = section.has("label") ? table.column(section.text("label")) : table.columns() - 1;
+  const std::size_t label = label_column(table, section);
   const Columns columns = feature_columns(table, label, section, scenario);
   Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
   read_labels(table, label, data);
@@ -172,15 +189,6 @@ Data read_table(const Section& section, Scenario& scenario) {
   warn_of_contradictions(table, data.samples, scenario);
   return data;
 }
-
-// As the classifier spells it, and blank if it is missing.
-std::string answer_of(std::string_view label, const Names& names) {
-  const auto known = std::ranges::find(names.classes, without_zero_decimals(label), without_zero_decimals);
-  if (known != names.classes.end()) return *known;
-  return marks_missing(label) ? "" : std::string(label);
-}
-
-}  // namespace
 
 Samples Generator::draw(std::size_t rows, Random random) const {
   Samples samples{2, 2, {}, {}};

@@ -35,7 +35,9 @@ struct Data {
   std::optional<Generator> generator;  ///< None for a file.
 };
 
-/// Reads `[data]`, and warns of contradictory rows.
+/// The labelled table that a section names with `path`, `label` and `ignore`. Warns of contradictory rows.
+Data read_table(const Section& section, Scenario& scenario);
+/// Reads `[data]`: such a table, or generated points.
 Data read_data(const Section& section, Scenario& scenario);
 
 /// Rows to classify.

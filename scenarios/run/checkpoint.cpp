@@ -26,12 +26,6 @@ void require_same(const Settings& ours, const Checkpoint& checkpoint, const std:
                                value_in(theirs), value_in(ours), advice));
 }
 
-std::vector<std::byte> saved(auto&... values) {
-  Archive state;
-  state(values...);
-  return state.take();
-}
-
 }  // namespace
 
 std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan& plan, InputCache* cache) {
@@ -44,12 +38,17 @@ std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan&
   return checkpoint;
 }
 
-Checkpoint save_state(Experiment& experiment, ProtocolLog* log) {
-  Scenario& scenario = experiment.scenario;
+Checkpoint checkpoint_of(const Scenario& scenario) {
   Checkpoint checkpoint;
   checkpoint.texts = {{"model", nlohmann::json(scenario.checkpoint.model_settings).dump()},
                       {"protocol", nlohmann::json(scenario.checkpoint.protocol_settings).dump()},
                       {"scenario", scenario.provenance.scenario_toml}};
+  return checkpoint;
+}
+
+Checkpoint save_state(Experiment& experiment, ProtocolLog* log) {
+  Scenario& scenario = experiment.scenario;
+  Checkpoint checkpoint = checkpoint_of(scenario);
   checkpoint.parts["rig"] = saved(experiment.rig);
   checkpoint.parts["lab"] = saved(experiment.lab);
   checkpoint.parts["progress"] = saved(scenario.protocol, experiment.began, experiment.earlier_events,

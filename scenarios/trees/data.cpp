@@ -1,0 +1,153 @@
+#include "scenarios/trees/data.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/input_cache.hpp"
+#include "scenarios/lattice/data.hpp"
+#include "scenarios/trees/idx.hpp"
+
+namespace ramulus::trees {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+// Examples whose labels are indices into their own list of classes.
+struct Labelled {
+  std::string source;
+  std::shared_ptr<const Examples> examples;
+  Names classes;
+  Names columns;
+};
+
+Labelled number_classes(const fs::path& source, Examples examples) {
+  const std::set<std::uint32_t> numbers(examples.labels.begin(), examples.labels.end());
+  Names classes;
+  for (const std::uint32_t number : numbers) classes.push_back(std::to_string(number));
+  for (std::uint32_t& label : examples.labels) label = std::distance(numbers.begin(), numbers.find(label));
+  return {source.string(), std::make_shared<Examples>(std::move(examples)), classes, {}};
+}
+
+Labelled read_folder(const Section& section, bool test) {
+  const IdxPair files = find_idx_pair(section.path("path"), test);
+  section.note_input("path", files.images);
+  section.note_input("path", files.labels);
+  return copy_read_once(section.input_cache(), files.images, "",
+                        [&] { return number_classes(files.images, read_idx_pair(files)); });
+}
+
+// Whole numbers from 0 to 255 are kept as bytes and, if they make a square, taken for images.
+Labelled read_table(const Section& section, Scenario& scenario) {
+  constexpr double largest = 1e15;  // Squares stay finite in single precision.
+  constexpr std::size_t least_side = 8;
+  lattice::Data table = lattice::read_table(section, scenario);
+  const std::vector<double>& values = table.samples.values;
+  Examples examples{table.samples.features, 0, {}, std::move(table.samples.labels)};
+  if (examples.inputs > most_inputs)
+    section.fail("path", fmt::format("passes the limit of {} inputs", most_inputs));
+  if (std::ranges::any_of(values, [](double x) { return std::abs(x) > largest; }))
+    section.fail("path", fmt::format("holds a value past the limit of ±{:g}", largest));
+  if (std::ranges::all_of(values, [](double x) { return x >= 0 && x <= 255 && x == std::floor(x); })) {
+    examples.values = std::vector<std::uint8_t>(values.begin(), values.end());
+    const auto side = static_cast<std::size_t>(std::sqrt(examples.inputs));
+    if (side >= least_side && side * side == examples.inputs) examples.width = side;
+  } else {
+    examples.values = std::vector<float>(values.begin(), values.end());
+  }
+  examples.width = section.integer("width", static_cast<std::int64_t>(examples.width), {0, most_inputs});
+  if (examples.width > 0 && examples.inputs % examples.width != 0)
+    section.fail("width", fmt::format("does not divide the {} inputs into rows", examples.inputs));
+  if (std::ranges::all_of(table.names.features, &std::string::empty)) table.names.features.clear();
+  return {section.path("path").string(), std::make_shared<Examples>(std::move(examples)), table.names.classes,
+          table.names.features};
+}
+
+Labelled read_source(const Section& section, bool test, Scenario& scenario) {
+  const fs::path path = section.path("path");
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) return read_folder(section, test);
+  if (!fs::exists(path, absent) && !path.has_extension()) {
+    section.fail("path",
+                 fmt::format("names {}, which is not there; scripts/get-mnist fetches MNIST", path.string()));
+  }
+  if (path.filename().string().find("-ubyte") != std::string::npos)
+    section.fail("path", "must name the folder of the IDX files, not one of them");
+  return read_table(section, scenario);
+}
+
+// The examples, as a classifier with these inputs and classes sees them.
+Subset suited(const Labelled& given, std::size_t inputs, const Data& data) {
+  if (given.examples->inputs != inputs) {
+    throw InputError({given.source}, fmt::format("has {} inputs in an example, but training has {}",
+                                                 given.examples->inputs, inputs));
+  }
+  if (!given.columns.empty() && !data.columns.empty() && given.columns != data.columns) {
+    const auto [ours, theirs] = std::ranges::mismatch(given.columns, data.columns);
+    throw InputError({given.source}, fmt::format("has the column {} where training has {}", quote_cell(*ours),
+                                                 quote_cell(*theirs)));
+  }
+  if (given.classes == data.classes) return Subset::all_of(given.examples);
+  auto renamed = std::make_shared<Examples>(*given.examples);
+  for (std::uint32_t& label : renamed->labels) {
+    const auto found = std::ranges::find(data.classes, given.classes[label]);
+    if (found == data.classes.end())
+      throw InputError({given.source}, fmt::format("has the class {}, which training lacks",
+                                                   quote_cell(given.classes[label])));
+    label = found - data.classes.begin();
+  }
+  return Subset::all_of(renamed);
+}
+
+std::size_t read_count(const Section& section, std::size_t usual, std::size_t most) {
+  return section.integer("examples", static_cast<std::int64_t>(usual), {0, static_cast<double>(most)});
+}
+
+Subset read_test(const Section& section, const Labelled& given, std::size_t inputs, const Data& data) {
+  Subset test = suited(given, inputs, data);
+  test.rows.resize(read_count(section, test.size(), test.size()));
+  return test;
+}
+
+}  // namespace
+
+Data read_data(const Section& root, const Classifier* loaded, Scenario& scenario) {
+  const Section test = root.section("test");
+  Data data;
+  std::size_t inputs = 0;
+  if (loaded != nullptr) {
+    data.classes = loaded->classes;
+    data.columns = loaded->columns;
+    inputs = loaded->scaling.factors.size();
+  }
+  if (loaded != nullptr && test.has("path") && !root.has("data")) {
+    data.test = read_test(test, read_source(test, true, scenario), inputs, data);
+    return data;
+  }
+
+  const Section section = root.section("data");
+  const Labelled given = read_source(section, false, scenario);
+  if (loaded == nullptr) {
+    if (given.classes.size() < 2)
+      throw InputError({given.source}, "holds a single class, and training needs two");
+    data.classes = given.classes;
+    data.columns = given.columns;
+    inputs = given.examples->inputs;
+  }
+  data.training = suited(given, inputs, data);
+  const auto hold_out = [&](const Section& part, std::size_t one_in) {
+    const std::size_t size = data.training.size();
+    return data.training.split_off(read_count(part, size / one_in, size - 1), data.classes.size());
+  };
+  if (test.has("path") || fs::is_directory(section.path("path"))) {
+    data.test = read_test(test, read_source(test.has("path") ? test : section, true, scenario), inputs, data);
+  } else {
+    data.test = hold_out(test, 5);
+  }
+  data.validation = hold_out(root.section("validation"), 6);
+  return data;
+}
+
+}  // namespace ramulus::trees

@@ -144,7 +144,7 @@ void append_segments(const Stretch& stretch, int count, int parent, Morphology& 
     const double end_um = piece == count ? along_um.back() : piece * length_um;
     segment.path.push_back(start);
     for (; along_um[next] < end_um; ++next) {
-      if (stretch.path[next] != start) segment.path.push_back(stretch.path[next]);
+      if (stretch.path[next] != segment.path.back()) segment.path.push_back(stretch.path[next]);
     }
     const double fraction = (end_um - along_um[next - 1]) / (along_um[next] - along_um[next - 1]);
     start =

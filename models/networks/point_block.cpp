@@ -305,14 +305,12 @@ void PointBlock::predict_crossing(std::uint16_t target, Time earliest) {
   if (time >> SliceGrowth::bits == slice_) timers_.push({time, Timer::Kind::crossing, target});
 }
 
-// Gives a function of a cell and a node.
+// Gives a function of an index into `levels_`.
 auto PointBlock::level_reader(Time time) const {
   // The block's own epoch depends on its other cells, and must not show in the rounding.
   const Time slice = time >> SliceGrowth::bits;
   const bool later_epoch = epoch_start(slice) != epoch_start(slice_);
-  return [this, slice, later_epoch, left = decay(time - epoch_start(slice), soma_.tau)](std::uint32_t cell,
-                                                                                        Node node) {
-    const std::size_t target = (cell - cells_.first) * cable_.nodes() + node;
+  return [this, slice, later_epoch, left = decay(time - epoch_start(slice), soma_.tau)](std::size_t target) {
     double stored = levels_[target] == -infinity ? held_[target] : levels_[target];
     if (stored == -infinity) return soma_.reset_mv;
     if (later_epoch) carry_to(slice, {&stored, 1});
@@ -323,14 +321,18 @@ auto PointBlock::level_reader(Time time) const {
 float* PointBlock::sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
                                  float* levels) const {
   const auto level_at = level_reader(time);
-  for (const std::uint32_t cell : cells) {
-    for (const Node node : nodes) *levels++ = static_cast<float>(level_at(cell, node));
+  const std::size_t stride = cable_.nodes();
+  for (std::size_t i = 0; i < nodes.size();
+       ++i) {  // Cells are many and terminals few, so this loop is outside.
+    const std::size_t offset = nodes[i] - cells_.first * stride;
+    for (std::size_t row = 0; row < cells.size(); ++row)
+      levels[row * nodes.size() + i] = static_cast<float>(level_at(cells[row] * stride + offset));
   }
-  return levels;
+  return levels + cells.size() * nodes.size();
 }
 
 double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
-  return level_reader(time)(cell, node);
+  return level_reader(time)((cell - cells_.first) * cable_.nodes() + node);
 }
 
 void PointBlock::archive(Archive& state) {

@@ -168,16 +168,29 @@ void TreeBlock::report_divergence(const Pulse& pulse) const {
                              to_ms(pulse.time)));
 }
 
+namespace {
+
+double leaked_level(const NodeState& state, const Leak& leak, Time time) {
+  return state.level_mv * leak(std::max<Time>(time - state.updated, 0));
+}
+
+}  // namespace
+
 double TreeBlock::level(std::uint32_t cell, Node node, Time time) const {
   if (node < cable_.terminals()) return terminal_level(cell - cells_.first, node, time);
-  const NodeState& state = nodes_[index(cell - cells_.first, node)];
-  return state.level_mv * (*cable_.stage(node).leak)(std::max<Time>(time - state.updated, 0));
+  return leaked_level(nodes_[index(cell - cells_.first, node)], *cable_.stage(node).leak, time);
 }
 
 float* TreeBlock::sample_levels(std::span<const std::uint32_t> cells, std::span<const Node> nodes, Time time,
                                 float* levels) const {
+  const Node terminals = cable_.terminals();
+  const Stage* stages = &cable_.stage(0);
   for (const std::uint32_t cell : cells) {
-    for (const Node node : nodes) *levels++ = static_cast<float>(level(cell, node, time));
+    const NodeState* states = &nodes_[index(cell - cells_.first, 0)];
+    for (const Node node : nodes) {
+      *levels++ = static_cast<float>(node < terminals ? level(cell, node, time)
+                                                      : leaked_level(states[node], *stages[node].leak, time));
+    }
   }
   return levels;
 }

@@ -1,6 +1,7 @@
 #include "scenarios/run/probes.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "models/networks/tree_block.hpp"
 
@@ -9,12 +10,41 @@ namespace {
 
 const char* units_of(const Probe& probe) { return probe.quantity == Quantity::gain ? "1" : "mV"; }
 
+/// As `add` for each value, but in lanes that do not wait for each other, which the compiler makes vectors.
+void add_frame(std::span<const float> frame, ProbeReading& reading) {
+  constexpr std::size_t lanes = 32;
+  if (frame.size() > lanes) {
+    std::array<float, lanes> lowest{};
+    std::ranges::copy(frame.first(lanes), lowest.begin());
+    std::array<float, lanes> peak = lowest;
+    for (; frame.size() > lanes; frame = frame.subspan(lanes)) {
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        lowest[lane] = frame[lane] < lowest[lane] ? frame[lane] : lowest[lane];
+        peak[lane] = frame[lane] > peak[lane] ? frame[lane] : peak[lane];
+      }
+      reading.values += lanes;
+    }
+    reading.lowest = std::min<double>(reading.lowest, std::ranges::min(lowest));
+    reading.peak = std::max<double>(reading.peak, std::ranges::max(peak));
+  }
+  for (const float value : frame) reading.add(value);
+}
+
+void describe(const Probe& probe, const std::string& group, const Network& network, RunWriter& file) {
+  const char* quantity = probe.quantity == Quantity::gain ? "gain" : "level";
+  file.attribute<std::string>(group, "quantity", probe.quantity ? quantity : "patch");
+  file.attribute(group, "population", network.populations[probe.population].name);
+}
+
 }  // namespace
 
 Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& rig, ProbeReadings& readings,
                RunWriter* file)
     : culture_(culture), rig_(rig) {
   for (const Probe& probe : probes) {
+    if (file != nullptr)
+      describe(probe, (probe.interval ? "/report/" : "/events/") + probe.name, culture.network(), *file);
     if (!probe.interval) {
       for (const std::uint32_t cell : probe.cells) {
         TreeBlock& block = culture.tree_block_of({probe.population, cell});
@@ -71,9 +101,7 @@ void Probes::sample(Sampled& sampled) {
       for (const Node node : probe.nodes) *values++ = static_cast<float>(block.gain(cell, node));
     }
   }
-  ProbeReading reading = *sampled.reading;  // A copy can stay in registers.
-  for (const float value : frame_) reading.add(value);
-  *sampled.reading = reading;
+  add_frame(frame_, *sampled.reading);
   if (sampled.report) sampled.report->push(frame_);
   sampled.next += *probe.interval;
   if (sampled.next >= probe.stop) sampled.next = never;

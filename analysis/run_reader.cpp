@@ -1,7 +1,10 @@
 #include "analysis/run_reader.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "analysis/file_kind.hpp"
 #include "analysis/run_schema.hpp"
+#include "sim/hdf5_contents.hpp"
 
 namespace ramulus {
 namespace {
@@ -23,11 +26,29 @@ hdf5::Reader open_run_file(const std::filesystem::path& path) {
 
 RunSummary read_run_summary(const std::filesystem::path& path) {
   const hdf5::Reader file = open_run_file(path);
-  return {.summary_json = file.text(run_schema::summary),
+  std::string summary = file.text(run_schema::summary);
+  if (!summary.starts_with('{') || !nlohmann::json::accept(summary)) file.refuse("its summary is damaged");
+  return {.summary_json = std::move(summary),
           .finished = root_attribute<std::uint32_t>(file, run_schema::finished) != 0,
           .seed = root_attribute<std::uint64_t>(file, run_schema::seed),
           .program_version = root_attribute<std::string>(file, run_schema::program_version),
           .scenario_toml = file.text(run_schema::scenario)};
+}
+
+void vet_run_file(const std::filesystem::path& path) {
+  constexpr std::size_t block_rows = 4096;
+  read_run_summary(path);
+  const hdf5::Reader file(path);
+  for (const auto& [name, element, shape] : hdf5::list_datasets(path)) {
+    static_cast<void>(file.attribute<std::string>(name, "units"));
+    if (shape.empty() || element == hdf5::Element::other) continue;
+    if (element != hdf5::Element::text) {
+      static_cast<void>(file.read<double>(name, 0, 1));
+      continue;
+    }
+    for (std::size_t row = 0; row < shape[0]; row += block_rows)
+      static_cast<void>(file.read<std::string>(name, row, block_rows));
+  }
 }
 
 }  // namespace ramulus

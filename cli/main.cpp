@@ -12,6 +12,7 @@
 #include "scenarios/files/morphology_file.hpp"
 #include "sim/build_info.hpp"
 #include "sim/errors.hpp"
+#include "sim/hdf5_watch.hpp"
 
 namespace ramulus {
 namespace {
@@ -94,6 +95,7 @@ int main(int count, char** words) {
   mallopt(M_TOP_PAD, 4 << 20);
 #endif
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then reported like a full disk.
+  ramulus::hdf5::exit_on_fatal_damage();
   spdlog::set_default_logger(spdlog::stderr_color_mt("ramulus"));
   spdlog::set_pattern("%^%l%$: %v");
   try {

@@ -2,16 +2,19 @@
 
 #include "sim/errors.hpp"
 #include "sim/hdf5_calls.hpp"
+#include "sim/hdf5_contents.hpp"
+#include "sim/hdf5_watch.hpp"
 
 namespace ramulus::hdf5 {
 namespace {
 
-auto reading(const Reader& reader, const std::string& object, const auto& action) {
+auto reading(const std::string& file, const std::string& object, const auto& action) {
   prepare_thread();
+  const Watch watch(file);
   try {
     return action();
   } catch (const Failure& failure) {
-    reader.refuse("cannot read " + object + ": " + failure.what());
+    throw InputError({file}, "cannot read " + object + ": " + failure.what());
   }
 }
 
@@ -21,6 +24,7 @@ Handle open_file(const std::string& name) {
     throw InputError({name}, error ? error.message() : "not a regular file");
   }
   prepare_thread();
+  const Watch watch(name);
   if (H5Fis_hdf5(name.c_str()) == 0) throw InputError({name}, "not an HDF5 file");
   try {
     return owned(H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()));
@@ -92,6 +96,7 @@ std::vector<std::string> fetch_fixed_strings(hid_t stored_type, std::size_t coun
 template <class T>
 std::vector<T> fetch_values(hid_t stored_type, std::size_t count, const auto& fetch) {
   if (count == 0) return {};
+  Watch::allow_for(count);
   const H5T_class_t kind = H5Tget_class(stored_type);
   if constexpr (is_text<T>) {
     if (kind != H5T_STRING) throw Failure("it does not hold text");
@@ -129,7 +134,44 @@ std::vector<T> read_rows(hid_t file, const std::string& path, hsize_t first_row,
   });
 }
 
+Element element_of(hid_t type) {
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind == H5T_STRING) return Element::text;
+  if (kind == H5T_FLOAT) return H5Tget_size(type) <= sizeof(float) ? Element::float32 : Element::float64;
+  if (kind != H5T_INTEGER && kind != H5T_ENUM) return Element::other;
+  return H5Tget_sign(type) == H5T_SGN_NONE ? Element::uint64 : Element::int64;
+}
+
+std::vector<std::string> hard_links(hid_t file) {
+  std::vector<std::string> paths;
+  const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
+    Watch::allow_for(0);
+    if (link->type == H5L_TYPE_HARD)
+      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    return 0;
+  };
+  checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &paths));
+  return paths;
+}
+
 }  // namespace
+
+std::vector<Dataset> list_datasets(const std::filesystem::path& file) {
+  const std::string name = file.string();
+  const Handle root = open_file(name);
+  std::vector<Dataset> datasets;
+  for (const std::string& path : reading(name, "its list of contents", [&] { return hard_links(root); })) {
+    reading(name, path, [&] {
+      const Handle object = open_object(root, path);
+      if (H5Iget_type(object) != H5I_DATASET) return;
+      const Handle type = owned(H5Dget_type(object));
+      const Extent extent = extent_of(owned(H5Dget_space(object)));
+      check_fits_file(root, extent, type);
+      datasets.push_back({path, element_of(type), {extent.begin(), extent.end()}});
+    });
+  }
+  return datasets;
+}
 
 bool is_hdf5_file(const std::filesystem::path& file) {
   std::error_code error;
@@ -142,16 +184,16 @@ Reader::Reader(const std::filesystem::path& file) : name_(file.string()), file_(
 void Reader::refuse(const std::string& cause) const { throw InputError({name_}, cause); }
 
 bool Reader::has(const std::string& path) const {
-  return reading(*this, path, [&] { return exists(file_, path); });
+  return reading(name_, path, [&] { return exists(file_, path); });
 }
 
 bool Reader::is_group(const std::string& path) const {
   return has(path) &&
-         reading(*this, path, [&] { return H5Iget_type(open_object(file_, path)) == H5I_GROUP; });
+         reading(name_, path, [&] { return H5Iget_type(open_object(file_, path)) == H5I_GROUP; });
 }
 
 std::vector<std::string> Reader::children(const std::string& group) const {
-  return reading(*this, group, [&] {
+  return reading(name_, group, [&] {
     std::vector<std::string> names;
     const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
       static_cast<std::vector<std::string>*>(list)->emplace_back(name);
@@ -163,7 +205,7 @@ std::vector<std::string> Reader::children(const std::string& group) const {
 }
 
 std::vector<std::size_t> Reader::shape(const std::string& dataset) const {
-  return reading(*this, dataset, [&] {
+  return reading(name_, dataset, [&] {
     const Extent extent = extent_of(owned(H5Dget_space(open_dataset(file_, dataset))));
     return std::vector<std::size_t>(extent.begin(), extent.end());
   });
@@ -171,7 +213,7 @@ std::vector<std::size_t> Reader::shape(const std::string& dataset) const {
 
 template <class T>
 std::vector<T> Reader::read(const std::string& dataset, std::size_t first_row, std::size_t rows) const {
-  return reading(*this, dataset, [&] { return read_rows<T>(file_, dataset, first_row, rows); });
+  return reading(name_, dataset, [&] { return read_rows<T>(file_, dataset, first_row, rows); });
 }
 
 std::string Reader::text(const std::string& dataset) const {
@@ -182,7 +224,7 @@ std::string Reader::text(const std::string& dataset) const {
 
 template <class T>
 std::optional<T> Reader::attribute(const std::string& path, const std::string& name) const {
-  return reading(*this, "attribute " + name + " of " + path, [&]() -> std::optional<T> {
+  return reading(name_, "attribute " + name + " of " + path, [&]() -> std::optional<T> {
     const Handle object = open_object(file_, path);
     if (checked(H5Aexists(object, name.c_str())) == 0) return std::nullopt;
     const Handle stored = owned(H5Aopen(object, name.c_str(), H5P_DEFAULT));

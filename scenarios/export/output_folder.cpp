@@ -1,0 +1,26 @@
+#include "scenarios/export/output_folder.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "scenarios/files/cell_text.hpp"
+#include "sim/errors.hpp"
+
+namespace ramulus {
+
+bool has_extension(const std::filesystem::path& path, std::string_view extension) {
+  return ascii_lower(path.extension().string()) == std::string(".").append(extension);
+}
+
+OutputFolder::OutputFolder(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  made_ = std::filesystem::create_directory(path_, error);
+  if (error) throw InputError({path_.string()}, "cannot make this folder: " + error.message());
+}
+
+OutputFolder::~OutputFolder() {
+  if (made_) rmdir(path_.c_str());
+}
+
+}  // namespace ramulus

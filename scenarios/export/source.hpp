@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/export/tidy_table.hpp"
+
+namespace ramulus {
+
+/// What there is to export: a run file, or a batch's results and the run files that it kept.
+struct ExportSource {
+  struct Run {
+    std::filesystem::path file;
+    std::size_t row = 0;  ///< In `keys`.
+  };
+
+  std::filesystem::path path;
+  std::optional<std::filesystem::path> batch_results;
+  std::vector<Run> runs;
+  TidyColumns keys;  ///< What tells the runs of a batch apart. A lone run has no columns.
+};
+
+/// Throws an InputError for anything but a run file or a batch's folder.
+ExportSource open_export_source(const std::filesystem::path& path);
+
+/// `run` is null for a batch's own tables.
+using TableVisitor = std::function<void(const TidyTable& table, const ExportSource::Run* run)>;
+void for_each_table(const ExportSource& source, const TableVisitor& visit);
+
+/// A table's columns, after the keys of its run.
+std::vector<const TidyColumn*> columns_of(const ExportSource& source, const TidyTable& table,
+                                          const ExportSource::Run* run);
+
+struct TableListing {
+  struct Column {
+    std::string heading;
+    std::string units;
+    TidyColumn::Role role;
+  };
+
+  std::string name;
+  std::uint64_t rows = 0;  ///< Of all runs together, before any are selected.
+  std::vector<Column> columns;
+};
+
+/// The tables that the selection wants. Throws an InputError if it names one that is not there, or has a
+/// criterion that none of them has a column for.
+std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection);
+
+/// For a message.
+std::string names_of(const std::vector<TableListing>& tables);
+
+}  // namespace ramulus

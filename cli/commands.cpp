@@ -6,11 +6,15 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "analysis/batch_table.hpp"
 #include "analysis/run_reader.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/text_table.hpp"
+#include "cli/verbs.hpp"
+#include "scenarios/batch/sweep.hpp"
 #include "scenarios/files/morphology_file.hpp"
+#include "scenarios/format/scenario_file.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/interrupt.hpp"
 
@@ -22,7 +26,9 @@ using Json = nlohmann::ordered_json;
 Scenario load(const Arguments& arguments) {
   std::vector<std::string> overrides = arguments.overrides;
   if (arguments.seed) overrides.push_back("seed=" + *arguments.seed);
-  Scenario scenario = read_scenario(arguments.file, overrides);
+  ScenarioFile file(arguments.file, overrides);
+  if (batch::is_sweep(file)) throw InputError({arguments.file}, "is a sweep; run it with `ramulus batch`");
+  Scenario scenario = read_scenario(file);
   for (const std::string& warning : scenario.warnings) spdlog::warn("{}", warning);
   for (const std::string& note : scenario.notes) spdlog::info("{}", note);
   return scenario;
@@ -85,6 +91,7 @@ int run_command(const Arguments& arguments) {
 }
 
 int check_command(const Arguments& arguments) {
+  if (batch::is_sweep(ScenarioFile(arguments.file, {}))) return check_sweep(arguments);
   const Scenario scenario = load(arguments);
   check_checkpoint(scenario);
   if (arguments.scenario) {
@@ -112,6 +119,9 @@ int check_command(const Arguments& arguments) {
 }
 
 int show_command(const Arguments& arguments) {
+  if (batch::is_table_file(arguments.file)) return show_batch(arguments);
+  if (!arguments.by.empty() || !arguments.measures.empty())
+    throw InputError({arguments.file}, "--by and --measure are for a batch's folder");
   const RunSummary run = read_run_summary(arguments.file);
   const Json summary = Json::parse(run.summary_json, nullptr, false);
   if (!summary.is_object()) throw InputError({arguments.file}, "its summary is damaged");

@@ -21,5 +21,7 @@ void add_example_verb(CLI::App& app, Action& chosen);
 
 /// `ramulus show` for a batch's folder.
 int show_batch(const Arguments& arguments);
+/// `ramulus check` for a sweep file.
+int check_sweep(const Arguments& arguments);
 
 }  // namespace ramulus

@@ -6,41 +6,18 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
 #include <cstdio>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "sim/errors.hpp"
+#include "sim/file_lock.hpp"
 
 namespace ramulus {
 namespace fs = std::filesystem;
 namespace {
 
 std::string system_cause() { return std::generic_category().message(errno); }
-
-[[noreturn]] void fail_to_write(const fs::path& target) {
-  const std::string cause = system_cause();
-  throw RunError("cannot write " + target.string() + ": " + cause);
-}
-
-/// This kind of lock belongs to the descriptor, so it survives HDF5 closing its own, and it also keeps
-/// out other threads. A file system without locks stops nobody.
-bool try_lock(int descriptor) {
-  struct flock whole_file{};
-  whole_file.l_type = F_WRLCK;
-  return fcntl(descriptor, F_OFD_SETLK, &whole_file) == 0 || (errno != EAGAIN && errno != EACCES);
-}
-
-/// A run that was just killed keeps its lock for a moment.
-bool lock_soon(int descriptor) {
-  for (int tries = 0; tries < 50; ++tries) {
-    if (try_lock(descriptor)) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  return false;
-}
 
 /// The lock's last holder may have renamed or removed the file since it was opened.
 bool still_named(int descriptor, const fs::path& path) {
@@ -56,12 +33,17 @@ int open_locked(const fs::path& temporary, const fs::path& target) {
     const std::string cause = system_cause();
     throw InputError({target.string()}, "cannot create " + temporary.string() + ": " + cause);
   }
-  if (lock_soon(descriptor) && still_named(descriptor, temporary)) return descriptor;
+  if (lock_soon(descriptor, Lock::exclusive) && still_named(descriptor, temporary)) return descriptor;
   close(descriptor);
   throw InputError({target.string()}, "another run is writing this file");
 }
 
 }  // namespace
+
+void fail_to_write(const fs::path& target) {
+  const std::string cause = system_cause();
+  throw RunError("cannot write " + target.string() + ": " + cause);
+}
 
 void StagedFile::check_target(const fs::path& target, bool overwrite) {
   const Location where{target.string()};

@@ -4,6 +4,9 @@
 
 namespace ramulus {
 
+/// Throws a RunError with the cause that `errno` holds.
+[[noreturn]] void fail_to_write(const std::filesystem::path& target);
+
 /// An output that appears whole or not at all. It is written as `.NAME.partial` beside the target,
 /// and locked: a second run at the same target is refused, and a rerun after a kill takes the file over.
 /// Destroyed without a commit, it leaves the target as it was.

@@ -9,7 +9,9 @@ namespace ramulus {
 Rig::Rig(Culture& culture, const RigSetup& setup)
     : culture_(culture), setup_(setup), noise_(culture.network().seeds.trial, "noise") {
   for (const Population& population : culture.network().populations) {
-    cable_indices_.emplace_back(population.type ? *population.type->morphology : Morphology{});
+    const bool can_be_touched = population.type && !setup.array.electrodes.empty();
+    cable_indices_.push_back(can_be_touched ? CableIndex(*population.type->morphology)
+                                            : CableIndex(Morphology{}));
   }
   if (setup.patch) {
     patch_.emplace(culture, *setup.patch);

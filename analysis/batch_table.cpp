@@ -1,0 +1,51 @@
+#include "analysis/batch_table.hpp"
+
+#include <algorithm>
+
+#include "sim/errors.hpp"
+
+namespace ramulus::batch {
+namespace {
+
+constexpr std::array fields = {
+    std::pair{"/columns/name", &Heading::name}, std::pair{"/columns/role", &Heading::role},
+    std::pair{"/columns/type", &Heading::type}, std::pair{"/columns/source", &Heading::source},
+    std::pair{"/columns/control", &Heading::control}};
+
+std::filesystem::path table_at(const std::filesystem::path& path) {
+  if (!is_directory(path)) return path;
+  if (exists(path / hdf5_name)) return path / hdf5_name;
+  throw InputError({path.string()},
+                   "holds no results.h5. A batch writes it when it ends: if one was killed, "
+                   "run it again");
+}
+
+}  // namespace
+
+void write_headings(hdf5::Writer& file, const std::vector<Heading>& headings) {
+  for (const auto& [dataset, field] : fields) {
+    std::vector<std::string> texts;
+    for (const Heading& heading : headings) texts.push_back(heading.*field);
+    file.write<std::string>(dataset, texts);
+  }
+}
+
+TableFile::TableFile(const std::filesystem::path& path) : file(table_at(path)) {
+  require_kind(file, batch_file);
+  for (const auto& [dataset, field] : fields) {
+    const std::vector<std::string> texts = file.read<std::string>(dataset);
+    headings.resize(texts.size());
+    for (std::size_t index = 0; index < texts.size(); ++index) headings[index].*field = texts[index];
+  }
+}
+
+const Heading* TableFile::find(const std::string& name) const {
+  const auto found = std::ranges::find(headings, name, &Heading::name);
+  return found == headings.end() ? nullptr : &*found;
+}
+
+bool is_table_file(const std::filesystem::path& path) {
+  return hdf5::is_hdf5_file(path) && hdf5::Reader(path).attribute<std::uint32_t>("/", batch_file.attribute);
+}
+
+}  // namespace ramulus::batch

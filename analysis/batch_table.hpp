@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "analysis/file_kind.hpp"
+
+// The schema of a batch's table of results, and its reader.
+
+namespace ramulus::batch {
+
+inline constexpr FileKind batch_file{"batch table", "batch_format_version", 1};
+inline constexpr const char* csv_name = "results.csv";
+inline constexpr const char* hdf5_name = "results.h5";
+inline constexpr const char* scenario_dataset = "/scenario";
+
+inline constexpr const char* index_role = "index";
+inline constexpr const char* parameter_role = "parameter";
+inline constexpr const char* measure_role = "measure";
+
+/// Where a parameter's values come from.
+enum class Source : std::uint8_t { list, draw, files };
+inline constexpr std::array source_names = {"list", "draw", "files"};
+
+/// Each of these electrodes has the measures `ROLE.change_mv` and `ROLE.outcome`.
+inline constexpr std::array roles = {"trained", "evoking"};
+
+namespace outcomes {
+inline constexpr const char* fell = "fell";
+inline constexpr const char* same = "same";
+inline constexpr const char* rose = "rose";
+inline constexpr const char* no_pair = "no_pair";
+inline constexpr const char* out_of_range = "out_of_range";
+inline constexpr const char* skipped = "skipped";
+inline constexpr std::array all = {fell, same, rose, no_pair, out_of_range, skipped};
+}  // namespace outcomes
+
+struct Heading {
+  std::string name;
+  std::string role;
+  std::string type;     ///< "flag", "integer", "number" or "text".
+  std::string source;   ///< Of a parameter.
+  std::string control;  ///< Of a parameter, as text. Empty if it has none.
+};
+
+inline std::string dataset_of(const std::string& column) { return "/table/" + column; }
+
+void write_headings(hdf5::Writer& file, const std::vector<Heading>& headings);
+
+struct TableFile {
+  /// Of a batch's folder, or of the table itself. Throws an InputError.
+  explicit TableFile(const std::filesystem::path& path);
+
+  /// Null if there is no such column.
+  [[nodiscard]] const Heading* find(const std::string& name) const;
+
+  hdf5::Reader file;
+  std::vector<Heading> headings;
+};
+
+bool is_table_file(const std::filesystem::path& path);
+
+}  // namespace ramulus::batch

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/batch_statistics.hpp"
+#include "analysis/batch_table.hpp"
+#include "cli/text_table.hpp"
+#include "cli/verbs.hpp"
+
+namespace ramulus {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t most_rows = 200;
+
+// Values that a person wrote are not rounded, or two groups could look alike.
+Json parameters_of(const Json& group) {
+  Json row = Json::object();
+  for (const auto& [key, value] : group.at("parameters").items())
+    row[key] = value.is_number_float() ? Json(fmt::format("{}", value.get<double>())) : value;
+  return row;
+}
+
+void add_estimate(Json& row, const Json& estimate, const char* what) {
+  row["n"] = estimate.at("n");
+  row[what] = estimate.at("mean");
+  if (estimate.at("low").is_null()) return;
+  row["95% interval"] = cell_text(estimate.at("low")) + " to " + cell_text(estimate.at("high"));
+}
+
+// The electrode whose change of threshold this measure is, if it is one.
+std::optional<std::string> role_of(const std::string& measure, const Json& summary) {
+  for (const char* role : batch::roles) {
+    if (measure == role + std::string(".change_mv") && summary.contains("outcomes") &&
+        summary["outcomes"].contains(role))
+      return role;
+  }
+  return std::nullopt;
+}
+
+void print_measure(const std::string& measure, const Json& summary) {
+  const auto role = role_of(measure, summary);
+  Json rows = Json::array();
+  Json comparisons = Json::array();
+  for (const Json& group : summary.at("groups")) {
+    Json& row = rows.emplace_back(parameters_of(group));
+    row["runs"] = group.at("points");
+    row.update({{"n", nullptr}, {"mean", nullptr}, {"95% interval", nullptr}});
+    add_estimate(row, group.at("measures").at(measure), "mean");
+    if (group.contains("outcomes")) {
+      const Json& outcomes = role ? group["outcomes"].at(*role) : group["outcomes"].front();
+      if (role) row.update(outcomes);
+      if (!role) row[batch::outcomes::no_pair] = outcomes.at(batch::outcomes::no_pair);
+      if (role && summary["outcomes"][*role][batch::outcomes::skipped] == 0)
+        row.erase(batch::outcomes::skipped);
+    }
+    for (const char* status : {"failed", "missing"}) {
+      if (summary.at(status) != 0) row[status] = group.at(status);
+    }
+    if (!group.contains("against_control")) continue;
+    const Json& against = group["against_control"].at(measure);
+    Json& comparison = comparisons.emplace_back(parameters_of(group));
+    add_estimate(comparison, against, "difference");
+    comparison["cells_needed"] = against.at("cells_needed");
+  }
+  print_table(
+      role ? measure + ": after minus before. Thresholds are negative, so one that fell has a positive change"
+           : measure,
+      rows, most_rows);
+  print_table(measure + " against the control, cell by cell. cells_needed is for each of two separate groups",
+              comparisons, most_rows);
+}
+
+}  // namespace
+
+int show_batch(const Arguments& arguments) {
+  if (arguments.scenario) {
+    fmt::print("{}", batch::TableFile(arguments.file).file.text(batch::scenario_dataset));
+    return 0;
+  }
+  const Json summary = summarise_batch(arguments.file, {arguments.by, arguments.measures});
+  if (arguments.json) {
+    fmt::print("{}\n", summary.dump(-1, ' ', false, Json::error_handler_t::replace));
+    return 0;
+  }
+  fmt::print("{} has {} points: {} ok, {} failed, {} missing. It was written by ramulus {}.\n",
+             arguments.file, cell_text(summary["points"]), cell_text(summary["ok"]),
+             cell_text(summary["failed"]), cell_text(summary["missing"]), cell_text(summary["program"]));
+  for (const Json& measure : summary["measures"]) print_measure(measure, summary);
+  print_table("Failures", summary["failures"], 10);
+  return 0;
+}
+
+}  // namespace ramulus

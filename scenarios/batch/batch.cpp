@@ -1,0 +1,281 @@
+#include "scenarios/batch/batch.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "scenarios/batch/point.hpp"
+#include "scenarios/batch/slurm.hpp"
+#include "scenarios/batch/table.hpp"
+#include "scenarios/files/text_file.hpp"
+#include "scenarios/run/summary.hpp"
+
+namespace ramulus {
+namespace batch {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t most_warnings = 10;
+constexpr std::chrono::seconds sync_interval(1);
+
+// A sweep and what checking its points has shown. This needs no folder.
+class CheckedSweep {
+ public:
+  explicit CheckedSweep(const BatchOptions& given)
+      : options(given), sweep(read_sweep(given.sweep, given.overrides)) {
+    plan.program = options.program;
+    plan.ids.resize(sweep.points);
+  }
+
+  // False if it was stopped.
+  bool check(Share share) {
+    const std::size_t count = (sweep.points + share.count - 1 - share.index) / share.count;
+    const bool finished = run_side_by_side(
+        count, options.jobs, [&](std::size_t nth, Worker&) { check_one(nth * share.count + share.index); },
+        [&](std::size_t done, double progress) { return report("checking", done, count, progress); });
+    for (const std::string& warning : warnings_) warn(warning);
+    return finished;
+  }
+
+  bool report(std::string_view stage, std::size_t done, std::size_t total, double progress) const {
+    return !options.keep_going ||
+           options.keep_going({stage, done, total, progress / static_cast<double>(total)});
+  }
+
+  void warn(const std::string& message) const {
+    if (options.warn) options.warn(message);
+  }
+
+  const BatchOptions& options;
+  const Sweep sweep;
+  InputCache cache;
+  Plan plan;
+  std::uint64_t usual_seed = 0;
+  bool has_outputs = false;
+
+ private:
+  void check_one(std::size_t point) {
+    CheckedPoint checked = check_point(sweep, point, plan.program, cache);
+    const std::scoped_lock lock(mutex_);
+    plan.ids[point] = checked.id;
+    plan.inputs.merge(checked.inputs);
+    usual_seed = checked.seed;
+    has_outputs |= checked.has_outputs;
+    warnings_.insert(checked.warnings.begin(), checked.warnings.end());
+    while (warnings_.size() > most_warnings) warnings_.erase(std::prev(warnings_.end()));
+  }
+
+  std::mutex mutex_;
+  std::set<std::string> warnings_;
+};
+
+// A sweep in its folder. First `lead` or `join` it.
+class Batch {
+ public:
+  explicit Batch(const BatchOptions& options, std::optional<Share> share = {})
+      : checked_(options), folder_(options.folder), share_(share) {
+    result.points = result.missing = checked_.sweep.points;
+  }
+
+  // Takes the folder for this batch alone, and sets its plan. False if stopped.
+  bool lead() {
+    if (!go_on_if(checked_.check({}))) return false;
+    if (!folder_.lock(Lock::exclusive))
+      throw InputError({folder_.path().string()}, "another batch is working in this folder");
+    const Folder::SetAside aside = folder_.adopt(checked_.plan, points_.emplace(checked_.plan.ids));
+    result.stale = aside.results;
+    if (aside.results > 0) checked_.warn(aside.message);
+    if (checked_.options.keep_runs || checked_.sweep.keep_runs) folder_.start_keeping_runs();
+    take_stock();
+    return true;
+  }
+
+  // Works beside others on the folder's plan, which must be this sweep's. False if stopped.
+  bool join() {
+    const Location where{folder_.path().string()};
+    if (!folder_.plan()) throw InputError(where, "no batch has been started here");
+    const Share share = share_.value_or(Share{});
+    if (!go_on_if(checked_.check(share))) return false;
+    for (bool first = true; !folder_.lock(Lock::shared); first = false) {
+      if (first) checked_.warn("waiting for another batch to leave " + where.source);
+      if (!go_on_if(checked_.report("waiting", 0, 1, 0))) return false;
+    }
+    Plan planned = folder_.plan().value();
+    bool same = planned.ids.size() == checked_.plan.ids.size();
+    for (std::size_t point = share.index; same && point < planned.ids.size(); point += share.count)
+      same = planned.ids[point] == checked_.plan.ids[point];
+    if (!same) {
+      throw InputError(where, fmt::format("{} since this batch was started; undo that, or start it again",
+                                          what_changed(planned, checked_.plan)));
+    }
+    checked_.plan.ids = std::move(planned.ids);
+    points_.emplace(checked_.plan.ids);
+    take_stock();
+    return true;
+  }
+
+  void run() {
+    if (to_do_.empty()) return;
+    JournalWriter journal(folder_.journal());
+    const auto threads =
+        static_cast<unsigned>(std::max<std::size_t>(checked_.options.jobs / to_do_.size(), 1));
+    const auto run_one = [&](std::size_t nth, Worker& worker) {
+      const PointRun run{to_do_[nth], checked_.plan.ids[to_do_[nth]], keeps_runs_, threads};
+      const Outcome outcome = run_point(checked_.sweep, run, folder_, checked_.cache, worker);
+      if (outcome.status != Status::missing) journal.add(run.id, outcome.status, outcome.entry);
+    };
+    auto last_sync = std::chrono::steady_clock::now();
+    const auto poll = [&](std::size_t done, double progress) {
+      if (std::chrono::steady_clock::now() - last_sync > sync_interval) {
+        journal.sync();
+        last_sync = std::chrono::steady_clock::now();
+      }
+      return checked_.report("running", done, to_do_.size(), progress);
+    };
+    go_on_if(run_side_by_side(to_do_.size(), checked_.options.jobs, run_one, poll));
+    journal.sync();
+    count();
+    result.completed = done_ - std::min(done_, result.skipped);
+  }
+
+  void write() {
+    const Sweep& sweep = checked_.sweep;
+    const auto scenario =
+        read_once(&checked_.cache, sweep.scenario, "", [&] { return read_text_file(sweep.scenario); });
+    write_table(
+        {sweep, checked_.plan, *journal_, *scenario, checked_.usual_seed, keeps_runs_, checked_.has_outputs},
+        folder_.path(),
+        [&](std::size_t rows) { checked_.report("writing", rows, sweep.points, static_cast<double>(rows)); });
+  }
+
+  void submit(const SlurmOptions& slurm) {
+    if (to_do_.empty()) return write();
+    folder_.lock(Lock::shared);  // The tasks may start before sbatch returns.
+    submit_jobs(checked_.options, slurm, folder_.path() / Folder::slurm, result);
+    result.missing += std::exchange(result.failed, 0);  // They are tried again.
+    result.first_failure.clear();
+  }
+
+  BatchResult result;
+
+ private:
+  bool go_on_if(bool goes_on) {
+    result.stopped = !goes_on;
+    return goes_on;
+  }
+
+  void take_stock() {
+    keeps_runs_ = folder_.keeps_runs();
+    count();
+    result.skipped = done_;
+  }
+
+  [[nodiscard]] bool files_are_there(PointId id, std::string_view entry) const {
+    if (keeps_runs_ && !exists(folder_.path() / Folder::run_file_of(id))) return false;
+    return !checked_.has_outputs ||
+           std::ranges::all_of(Json::parse(entry).at("outputs"), [&](const Json& name) {
+             return exists(folder_.path() / Folder::outputs_of(id) / name.get<std::string>());
+           });
+  }
+
+  // Reads the journal anew.
+  void count() {
+    journal_.emplace(folder_.journal(), *points_,
+                     [this](auto id, auto entry) { return files_are_there(id, entry); });
+    to_do_.clear();
+    result.first_failure.clear();
+    done_ = result.failed = result.missing = 0;
+    const Share share = share_.value_or(Share{});
+    for (std::size_t point = share.index; point < points_->size(); point += share.count) {
+      const bool is_original = points_->original_of(point) == point;
+      if (share_ && !is_original) continue;  // Another task may have it.
+      const Status status = journal_->status(point);
+      ++(status == Status::ok ? done_ : status == Status::failed ? result.failed : result.missing);
+      if (status != Status::ok && is_original) to_do_.push_back(static_cast<std::uint32_t>(point));
+      if (status != Status::failed || !result.first_failure.empty()) continue;
+      result.first_failure =
+          checked_.sweep.describe(point) + ": " + Json::parse(journal_->entry(point)).value("reason", "");
+    }
+    result.points = done_ + result.failed + result.missing;
+  }
+
+  CheckedSweep checked_;
+  Folder folder_;
+  std::optional<Share> share_;
+  bool keeps_runs_ = false;
+  std::optional<PointIndex> points_;
+  std::optional<Journal> journal_;
+  std::vector<std::uint32_t> to_do_;
+  std::size_t done_ = 0;
+};
+
+Json json_of(const Literal& value) {
+  const auto convert = []<class T>(const T& held) -> Json {
+    if constexpr (std::is_same_v<T, Compound>) {
+      return held.toml;
+    } else {
+      return held;
+    }
+  };
+  return std::visit(convert, static_cast<const Literal::variant&>(value));
+}
+
+}  // namespace
+}  // namespace batch
+
+std::string BatchResult::json() const {
+  batch::Json json = {{"points", points},   {"completed", completed}, {"failed", failed},
+                      {"skipped", skipped}, {"missing", missing},     {"stale", stale},
+                      {"stopped", stopped}};
+  if (!first_failure.empty()) json["first_failure"] = first_failure;
+  if (array_job) json["array_job"] = *array_job;
+  if (merge_job) json["merge_job"] = *merge_job;
+  return text_of(json);
+}
+
+BatchResult run_batch(const BatchOptions& options) {
+  batch::Batch batch(options);
+  if (!batch.lead()) return batch.result;
+  batch.run();
+  batch.write();
+  return batch.result;
+}
+
+bool list_batch(const BatchOptions& options, const std::function<void(const std::string& json)>& visit) {
+  batch::CheckedSweep checked(options);
+  if (!checked.check({})) return false;
+  const batch::Sweep& sweep = checked.sweep;
+  for (std::size_t point = 0; point < sweep.points; ++point) {
+    batch::Json row = {{"point", point}};
+    for (const batch::Parameter& parameter : sweep.parameters)
+      row[parameter.key] = batch::json_of(parameter.at(point));
+    row["seed"] = sweep.seeds ? batch::json_of(sweep.seeds->at(point)) : batch::Json(checked.usual_seed);
+    visit(text_of(row));
+  }
+  return true;
+}
+
+BatchResult submit_batch(const BatchOptions& options, const SlurmOptions& slurm) {
+  batch::check_slurm_options(slurm);
+  batch::Batch batch(options);
+  if (batch.lead()) batch.submit(slurm);
+  return batch.result;
+}
+
+BatchResult run_share(const BatchOptions& options, Share share) {
+  if (share.index >= share.count) throw InputError({"--share"}, "the index must be below the count");
+  batch::Batch batch(options, share);
+  if (batch.join()) batch.run();
+  return batch.result;
+}
+
+BatchResult merge_batch(const BatchOptions& options) {
+  batch::Batch batch(options);
+  if (batch.join()) batch.write();
+  return batch.result;
+}
+
+}  // namespace ramulus

@@ -1,0 +1,113 @@
+#include "scenarios/batch/measures.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "analysis/batch_table.hpp"
+
+namespace ramulus::batch {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t longest_usual_list = 100;
+
+bool is_by_electrode(const std::string& list) { return list == "thresholds" || list == "trains"; }
+
+bool went_out_of_range(const Json& summary, const Json& role) {
+  return std::ranges::any_of(summary.at("thresholds"), [&](const Json& row) {
+    return row.at("threshold_mv").is_null() && row.at("electrode") == role.at("electrode") &&
+           (row.at("step") == "before" || row.at("step") == "after");
+  });
+}
+
+void add_change(const Json& summary, Json& role) {
+  const bool skipped = !summary.at("skipped").empty();
+  const char* outcome = "";
+  Json change_mv;
+  if (summary.at("pair_found") == false && (skipped || summary.at("placements_tried") > 1)) {
+    outcome = outcomes::no_pair;
+  } else if (went_out_of_range(summary, role)) {
+    outcome = outcomes::out_of_range;
+  } else if (role.at("before_mv").is_number() && role.at("after_mv").is_number()) {
+    const double before = role["before_mv"];
+    const double after = role["after_mv"];
+    outcome = std::abs(after) < std::abs(before) ? outcomes::fell : outcomes::rose;
+    if (after == before) outcome = outcomes::same;
+    // A cell whose training was skipped says nothing of training.
+    if (skipped) outcome = outcomes::skipped;
+    if (!skipped) change_mv = after - before;
+  }
+  role["change_mv"] = change_mv;
+  role["outcome"] = outcome;
+}
+
+// A row is labelled by its first `fields` values. None, unless that tells all rows apart.
+std::vector<std::string> labels_of(const Json& rows, std::size_t fields) {
+  std::vector<std::string> labels;
+  for (const Json& row : rows) {
+    if (!row.is_object() || row.size() <= fields) return {};
+    std::string& label = labels.emplace_back();
+    for (auto field = row.begin(); field != std::next(row.begin(), std::ptrdiff_t(fields)); ++field) {
+      if (field->is_structured()) return {};
+      std::string text = field->is_string() ? field->get<std::string>() : field->dump();
+      if (field->is_number_float() && text.ends_with(".0")) text.resize(text.size() - 2);
+      label += "." + text;
+    }
+  }
+  return std::set(labels.begin(), labels.end()).size() == labels.size() ? labels : std::vector<std::string>{};
+}
+
+class Flattener {
+ public:
+  explicit Flattener(const std::vector<std::string>& lists) : lists_(lists) {}
+
+  void add(const std::string& name, const Json& value) {
+    if (value.is_object()) {
+      add_fields(name + ".", value, 0);
+    } else if (value.is_array()) {
+      add_list(name, value);
+    } else {
+      row[name] = value;
+    }
+  }
+
+  void add_fields(const std::string& prefix, const Json& object, std::size_t first) {
+    for (auto field = std::next(object.begin(), std::ptrdiff_t(first)); field != object.end(); ++field)
+      add(prefix + field.key(), *field);
+  }
+
+  Json row = Json::object();
+
+ private:
+  void add_list(const std::string& name, const Json& rows) {
+    const bool is_bulky =
+        is_by_electrode(name) || name == "changed_segments" || rows.size() > longest_usual_list;
+    if (is_bulky && std::ranges::find(lists_, name) == lists_.end()) return;
+    for (std::size_t fields = is_by_electrode(name) ? 2 : 1; fields <= 2; ++fields) {
+      const std::vector<std::string> labels = labels_of(rows, fields);
+      for (std::size_t index = 0; index < labels.size(); ++index)
+        add_fields(name + labels[index] + ".", rows[index], fields);
+      if (!labels.empty()) return;
+    }
+    for (std::size_t index = 0; index < rows.size(); ++index)
+      add(name + "." + std::to_string(index), rows[index]);
+  }
+
+  const std::vector<std::string>& lists_;
+};
+
+}  // namespace
+
+Json measures_of(Json summary, const std::vector<std::string>& lists) {
+  if (!summary.contains("kind") && summary.contains("pair_found")) {
+    for (const char* role : roles) add_change(summary, summary[role]);
+  }
+  for (const char* key : {"finished", "seed", "kind"}) summary.erase(key);
+  Flattener flattener(lists);
+  flattener.add_fields("", summary, 0);
+  return std::move(flattener.row);
+}
+
+}  // namespace ramulus::batch

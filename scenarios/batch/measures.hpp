@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+namespace ramulus::batch {
+
+/// A run's summary as one row: plain values by dotted name, with each role's change of threshold and its
+/// outcome. Lists that run over electrodes or segments, and long ones, are left out unless `lists` names
+/// them.
+nlohmann::ordered_json measures_of(nlohmann::ordered_json summary, const std::vector<std::string>& lists);
+
+}  // namespace ramulus::batch

@@ -1,0 +1,81 @@
+#include "scenarios/batch/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <iomanip>
+#include <numeric>
+
+#include "sim/errors.hpp"
+#include "sim/staged_file.hpp"
+
+namespace ramulus::batch {
+namespace {
+
+constexpr std::string_view heading = "ramulus_batch_plan";
+constexpr int format_version = 1;
+
+}  // namespace
+
+std::string hex_of(PointId id) { return fmt::format("{:016x}", id); }
+
+std::optional<PointId> parse_id(std::string_view text) {
+  PointId id = 0;
+  const char* end = text.data() + text.size();
+  if (text.size() != 16 || std::from_chars(text.data(), end, id, 16).ptr != end) return std::nullopt;
+  return id;
+}
+
+void write_plan(const std::filesystem::path& path, const Plan& plan) {
+  StagedFile staged(path, true);
+  std::ofstream file(staged.temporary());
+  file << heading << ' ' << format_version << '\n' << std::quoted(plan.program) << '\n';
+  file << plan.inputs.size() << '\n';
+  for (const auto& [input, checksum] : plan.inputs) file << checksum << ' ' << std::quoted(input) << '\n';
+  file << plan.ids.size() << '\n';
+  for (const PointId id : plan.ids) file << hex_of(id) << '\n';
+  file.close();
+  if (!file) fail_to_write(path);
+  staged.commit();
+}
+
+std::optional<Plan> read_plan(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  std::string word;
+  int version = 0;
+  if (!(file >> word >> version) || word != heading) return std::nullopt;
+  if (version > format_version) throw InputError({path.string()}, "has a newer format; use a newer ramulus");
+  Plan plan;
+  std::size_t count = 0;
+  file >> std::quoted(plan.program) >> count;
+  for (std::string input; count > 0 && file >> word >> std::quoted(input); --count) plan.inputs[input] = word;
+  if (!(file >> count)) return std::nullopt;
+  while (file >> word && parse_id(word)) plan.ids.push_back(*parse_id(word));
+  return plan.ids.size() == count ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+std::string what_changed(const Plan& earlier, const Plan& later) {
+  if (earlier.program != later.program)
+    return fmt::format("the program changed from {} to {}", earlier.program, later.program);
+  for (const auto& [input, checksum] : later.inputs) {
+    const auto before = earlier.inputs.find(input);
+    if (before != earlier.inputs.end() && before->second != checksum) return input + " changed";
+  }
+  return "the sweep or its overrides changed";
+}
+
+PointIndex::PointIndex(const std::vector<PointId>& ids) : ids_(ids), by_id_(ids.size()) {
+  std::iota(by_id_.begin(), by_id_.end(), 0);
+  std::ranges::sort(by_id_, {}, [&](std::uint32_t point) { return std::pair(ids[point], point); });
+}
+
+std::optional<std::size_t> PointIndex::find(PointId id) const {
+  const auto found =
+      std::ranges::lower_bound(by_id_, id, {}, [&](std::uint32_t point) { return ids_[point]; });
+  if (found == by_id_.end() || ids_[*found] != id) return std::nullopt;
+  return *found;
+}
+
+}  // namespace ramulus::batch

@@ -67,6 +67,12 @@ int dispatch(int count, char** words) {
   CLI::App* show = add_verb(app, "show", "Print the results of a run or a batch",
                             "A run file (.h5) or a batch's folder", arguments);
   show->add_flag("--scenario", arguments.scenario, "Print the scenario that was run")->excludes("--json");
+  show->add_option("--by", arguments.by, "For a batch: group by this parameter, or none; may be repeated")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
+  show->add_option("--measure", arguments.measures, "For a batch: sum up this column; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
 
   Action chosen;
   for (const auto add : {add_batch_verb, add_export_verb, add_report_verb, add_example_verb})

@@ -156,6 +156,7 @@ class Fitter {
     }
     for (std::size_t index = 0; index < all_.size(); ++index) {
       fit.branches.push_back(branch_of(lines.each[index], std::sqrt(lines.safe_variance())));
+      if (lines.freedom == 0) fit.branches.back().delay_ms = {fit.branches.back().delay_ms.value};
       fit.branches.back().outliers = responses_[index].size() - kept_[index].size();
     }
     return fit;

@@ -12,8 +12,9 @@ namespace {
 
 using Branch = ResponseFit::Branch;
 
-// Less scatter is none, but would make the likelihood a staircase.
+// Stands in for no scatter, which would make the likelihood a staircase.
 constexpr double least_strength_sd = 0.002;
+constexpr double much_strength_sd = 0.1;
 
 const SegmentParameters& usual_segment() {
   static const SegmentParameters segment;
@@ -36,7 +37,7 @@ void follow(const ResponseFit& fit, const Series& series, const Branch& branch, 
   segment.tiring = {.critical_hz = Distribution::constant(branch.critical_hz.value),
                     .averaging = fit.averaging.value,
                     .recovery = from_ms(fit.recovery_ms)};
-  HiddenBranch hidden(segment, std::max(fit.strength_sd.value, least_strength_sd));
+  HiddenBranch hidden(segment, fit.strength_sd.value > 0 ? fit.strength_sd.value : least_strength_sd);
   const ElectrodeArray array = array_of(fit);
   const Electrode electrode{.label = {}, .position = {}, .coupling = coupling_for(fit, series, branch)};
   const double usual_per_mv = array.strength_mv(electrode, 1, series.usual_duration);
@@ -91,12 +92,13 @@ class Fitter {
     // Failures may be put down to scatter or to tiredness, and each account can have a peak of its own.
     const ResponseFit start = fit_;
     ResponseFit best = climb_from(start, options_.given.strength_sd.value_or(0.02));
-    if (!options_.given.strength_sd && score(climb_from(start, 0.1)) > score(best)) best = fit_;
+    if (!options_.given.strength_sd && score(climb_from(start, much_strength_sd)) > score(best)) best = fit_;
     fit_ = best;
     for (const Shared& shared : shared_) settle(shared);
     settle(threshold_);
     settle(critical_);
     if (!options_.held_out) widen_intervals();
+    if (!options_.held_out && !fit_.strength_sd.is_bounded()) allow_for_unknown_scatter();
     return fit_;
   }
 
@@ -230,6 +232,28 @@ class Fitter {
       for (const Shared& shared : shared_) try_ends(other.*shared.member, *shared.partner);
       try_ends(other.branches[index].threshold_mv, critical_);
       try_ends(other.branches[index].critical_hz, threshold_);
+    }
+  }
+
+  // An amplitude that fires only now and then pins a threshold as tightly as the scatter is small.
+  void allow_for_unknown_scatter() {
+    if (fit_.strength_sd.value == 0) {
+      ResponseFit sharp = fit_;
+      sharp.strength_sd.value = 1e-12;
+      for (Branch& branch : sharp.branches) branch.threshold_mv.value *= 1 + 1e-6;  // Breaks ties.
+      const bool needs_some = score(sharp) < score(fit_) - 2;
+      if (needs_some) fit_.strength_sd.value = least_strength_sd;
+    }
+    ResponseFit noisy = fit_;
+    noisy.strength_sd.value = fit_.strength_sd.high.value_or(much_strength_sd);
+    improve(noisy, threshold_, search_nearby);
+    for (std::size_t index = 0; index < all_.size(); ++index) {
+      Estimate& found = fit_.branches[index].threshold_mv;
+      if (!found.is_bounded()) continue;
+      const Estimate wide = estimate(along(noisy, index, threshold_), threshold_.domains[index],
+                                     noisy.branches[index].threshold_mv.value);
+      found.low = std::min(*found.low, wide.low.value_or(*found.low));
+      found.high = std::max(*found.high, wide.high.value_or(*found.high));
     }
   }
 

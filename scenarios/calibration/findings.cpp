@@ -30,8 +30,10 @@ class Findings {
   void add_branch(const Cell::Branch& branch) {
     const Series& series = branch.series;
     const double duration_ms = to_ms(series.usual_duration);
-    const Estimate& delay = branch.latency.delay_ms;
-    const Estimate latency{delay.value + duration_ms, *delay.low + duration_ms, *delay.high + duration_ms};
+    Estimate latency = branch.latency.delay_ms;
+    latency.value += duration_ms;
+    if (latency.is_bounded())
+      latency = {latency.value, *latency.low + duration_ms, *latency.high + duration_ms};
     const Estimate& threshold = branch.response.threshold_mv;
     const Estimate& critical = branch.response.critical_hz;
     electrodes_.push_back({{"electrode", series.electrode},

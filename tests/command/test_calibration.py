@@ -216,6 +216,16 @@ class HonestyTest(CalibrationTest):
         )
         self.assertLess(row_of(summary["by_electrode"], electrode="B")["threshold_mv"], 300)
 
+    def test_few_trials_claim_no_precision(self):
+        self.table([f"{1000 * i},A,-500,2,{'' if i % 2 else 5}" for i in range(6)])
+        summary = self.calibrate("cell.save=cell.toml")
+        threshold = row_of(summary["intervals"], parameter="threshold_mv")
+        self.assertGreater(threshold["high"] - threshold["low"], 50)
+        train = ["protocol=t", "t.step=pulse_train", "t.electrodes=A", "t.amplitude_mv=-500", "t.pulses=200"]
+        self.assertAlmostEqual(np.mean(self.stimuli_of("cell.toml", *train)["latency"] > 0), 0.5, delta=0.15)
+        self.table(["0,A,-500,2,5"])
+        self.assertIn(("latency_ms", "A"), doubts(self.calibrate()))
+
     def test_a_given_constant_is_used_and_not_doubted(self):
         self.table(staircase())
         summary = self.calibrate("given.charging_ms=4")

@@ -396,7 +396,7 @@ class _Converter:
                     (first_id + cells, ends, np.full(len(cells), population, object), cells, names[cells])
                 )
             first_id += len(names)
-        if not any(len(part[0]) for part in parts):
+        if trains.spikes == 0:  # Readers stumble over a table of units without any spike.
             return
         ids, ends, populations, cells, names = map(np.concatenate, zip(*parts, strict=True))
         columns = []
@@ -457,21 +457,23 @@ class _Converter:
             values = _streamed((data[block][:, 0] for block in blocks), (len(rows),), data.dtype)
             self._patch_series(f"probe_{name}", "The simulated patch trace", data=values, **clock)
             return
-        module = self.nwb.create_processing_module(
-            f"probe_{name}", f"The simulated {quantity}s that a probe sampled"
-        )
-        module.add(
-            TimeSeries(
-                name=quantity,
-                description=f"The simulated {quantity} at each row of the table 'places'",
-                data=_streamed(
-                    (data[block][:, chosen] for block in blocks), (len(rows), int(chosen.sum())), data.dtype
-                ),
-                unit="volts" if quantity == "level" else "dimensionless",
-                conversion=1e-3 if quantity == "level" else 1.0,
-                **clock,
+        shape = (len(rows), int(chosen.sum()))
+        values = _streamed((data[block][:, chosen] for block in blocks), shape, data.dtype)
+        about = f"The simulated {quantity} at each row of the table 'places'"
+        module = self.nwb.create_processing_module(f"probe_{name}", f"The {quantity}s that a probe sampled")
+        if shape[0] >= shape[1]:
+            unit, factor = ("volts", 1e-3) if quantity == "level" else ("dimensionless", 1.0)
+            module.add(
+                TimeSeries(
+                    name=quantity, description=about, data=values, unit=unit, conversion=factor, **clock
+                )
             )
-        )
+        else:  # NWB's tools take a series that is wider than it is long for a transposed one.
+            frames = _columns(
+                time=((start + np.array(rows) * step) / 1e9, "In seconds"),
+                data=(values, "In mV" if quantity == "level" else "Without a unit"),
+            )
+            module.add(DynamicTable(name=quantity, description=about, columns=frames))
         places = _columns(
             node_id=(cells[chosen], "The cell within its population"),
             element_id=(elements[chosen], "The segment's id; the terminals follow the last segment"),

@@ -103,6 +103,15 @@ class NwbTest(ExportTest):
             assert_array_equal(trace.data[()].ravel(), values.astype(np.float32))
             self.assertEqual(trace.starting_time, 0.0007)
 
+    def test_few_frames_of_many_places_and_no_spikes(self):
+        file = self.run_culture("probes.levels.interval_ms=5", "inputs.drive.weight_mv=0.1")
+        self.convert()
+        session = self.read()
+        self.assertIsNone(session.units)
+        frames = session.processing["probe_levels"]["level"]
+        assert_array_equal(frames["time"][:], [0.0003, 0.0053, 0.0103, 0.0153])
+        assert_array_equal(frames["data"][:], file["report/levels/data"])
+
     def test_names_of_recorded_sources(self):
         self.run_with_names()
         self.convert()

@@ -71,7 +71,7 @@ fs::path output_of(const ExportArguments& arguments, const ExportSource& source,
       throw InputError({*arguments.output}, "is what is being exported; choose another output");
     return *arguments.output;
   }
-  if (source.batch_results) return fs::canonical(source.path).filename().string() + "_" + format;
+  if (source.points) return fs::canonical(source.path).filename().string() + "_" + format;
   return source.path.stem().string() + (format == "nwb" ? "." : "_") + format;
 }
 
@@ -154,6 +154,8 @@ int export_command(const ExportArguments& arguments) {
     print_listing(chosen_tables(source, options.selection), arguments.json);
     return 0;
   }
+  if (format != "csv" && source.runs.empty())
+    throw InputError({arguments.source}, "has no run files; run the batch again with --keep-runs");
   options.output = output_of(arguments, source, format);
   if (format == "nwb") return export_nwb(arguments, source, options);
 

@@ -111,6 +111,17 @@ class Tidier {
     return tables;
   }
 
+  [[nodiscard]] TidyColumns columns(const std::vector<std::string>& paths) const {
+    TidyColumns table;
+    for (const std::string& path : paths) {
+      const Dataset& dataset = dataset_at(path);
+      if (table.columns.empty()) table.rows = dataset.shape[0];
+      if (dataset.shape != std::vector{table.rows}) damaged(path + " differs in length from its table");
+      table.columns.push_back(stored(file_, dataset));
+    }
+    return table;
+  }
+
  private:
   /// Under /results a kind of run may keep what it likes. Elsewhere, columns that differ are damage.
   [[nodiscard]] bool is_table(const std::string& group, const std::vector<Dataset>& datasets) const {
@@ -240,5 +251,9 @@ class Tidier {
 }  // namespace
 
 std::vector<TidyTable> tables_of(const std::filesystem::path& file) { return Tidier(file).tables(); }
+
+TidyColumns columns_at(const std::filesystem::path& file, const std::vector<std::string>& datasets) {
+  return Tidier(file).columns(datasets);
+}
 
 }  // namespace ramulus

@@ -32,8 +32,7 @@ class CsvFiles {
       const auto found = files_.find(table.name);
       if (found == files_.end()) return;
       File& file = found->second;
-      if (!std::ranges::equal(columns_of(source, table, run), file.table.columns, {}, &TidyColumn::heading,
-                              &TableListing::Column::heading)) {
+      if (columns_of(source, table, run) != file.table.columns) {
         throw InputError({source.path.string()},
                          "its runs differ in the columns of " + table.name + "; export them one by one");
       }
@@ -97,7 +96,7 @@ Json describe(const ExportSource& source, const ExportSelection& selection) {
                   {"stop_ms", selection.stop_ms},
                   {"cells", selection.cells.ranges},
                   {"segments", selection.segments.ranges}}}};
-  if (source.batch_results) return about;
+  if (source.points) return about;
   const RunSummary run = read_run_summary(source.path);
   about["program_version"] = run.program_version;
   about["summary"] = Json::parse(run.summary_json);

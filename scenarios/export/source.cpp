@@ -6,55 +6,88 @@
 #include <initializer_list>
 #include <set>
 
+#include "analysis/batch_table.hpp"
 #include "analysis/export/file_tables.hpp"
 #include "analysis/run_reader.hpp"
 #include "sim/errors.hpp"
 
 namespace ramulus {
 
+namespace {
+
+namespace fs = std::filesystem;
 using Role = TidyColumn::Role;
 
-ExportSource open_export_source(const std::filesystem::path& path) {
-  vet_run_file(path);
-  return {path, {}, {{path}}, {}};
-}
+ExportSource open_batch(const fs::path& path) {
+  const batch::TableFile table(path);
+  const bool is_folder = fs::is_directory(path);
+  const fs::path folder = is_folder ? path : (path.has_parent_path() ? path.parent_path() : ".");
+  std::vector<std::string> datasets;
+  for (const batch::Heading& heading : table.headings) datasets.push_back(batch::dataset_of(heading.name));
+  TidyColumns points = columns_at(is_folder ? path / batch::hdf5_name : path, datasets);
 
-void for_each_table(const ExportSource& source, const TableVisitor& visit) {
-  if (source.batch_results) {
-    for (const TidyTable& table : tables_of(*source.batch_results)) visit(table, nullptr);
+  ExportSource source{folder, {}, {}, {points.rows, {}}};
+  for (std::size_t index = 0; index < points.columns.size(); ++index) {
+    const batch::Heading& heading = table.headings[index];
+    TidyColumn& column = points.columns[index];
+    column.heading = heading.name;
+    column.role = Role::none;
+    if (heading.name == "point" || heading.name == "seed" || heading.role == batch::parameter_role)
+      source.keys.columns.push_back(column);
   }
-  for (const ExportSource::Run& run : source.runs) {
-    for (const TidyTable& table : tables_of(run.file)) visit(table, &run);
-  }
-}
+  source.points = {"points", std::move(points), {}};
+  if (table.find("run_file") == nullptr) return source;
 
-std::vector<const TidyColumn*> columns_of(const ExportSource& source, const TidyTable& table,
-                                          const ExportSource::Run* run) {
-  std::vector<const TidyColumn*> columns;
-  if (run != nullptr) {
-    for (const TidyColumn& key : source.keys.columns) columns.push_back(&key);
+  const auto files = table.file.read<std::string>(batch::dataset_of("run_file"));
+  for (std::size_t row = 0; row < files.size(); ++row) {
+    // Deleting the folder of runs is the way to keep none.
+    if (!files[row].empty() && fs::exists((folder / files[row]).parent_path()))
+      source.runs.push_back({folder / files[row], row});
   }
-  std::ranges::copy(table.columns(), std::back_inserter(columns));
-  return columns;
+  return source;
 }
-
-namespace {
 
 std::vector<TableListing> list_tables(const ExportSource& source) {
   std::vector<TableListing> tables;
   for_each_table(source, [&](const TidyTable& table, const ExportSource::Run* run) {
     auto listed = std::ranges::find(tables, table.name, &TableListing::name);
-    if (listed == tables.end()) {
-      listed = tables.insert(listed, {table.name, 0, {}});
-      for (const TidyColumn* column : columns_of(source, table, run))
-        listed->columns.push_back({column->heading, column->units, column->role});
-    }
+    if (listed == tables.end())
+      listed = tables.insert(listed, {table.name, 0, columns_of(source, table, run)});
     listed->rows += table.rows();
   });
   return tables;
 }
 
 }  // namespace
+
+ExportSource open_export_source(const fs::path& path) {
+  std::error_code unreadable;
+  const bool is_batch = fs::is_directory(path, unreadable) || batch::is_table_file(path);
+  ExportSource source = is_batch ? open_batch(path) : ExportSource{path, {}, {{path}}, {}};
+  for (const ExportSource::Run& run : source.runs) vet_run_file(run.file);
+  return source;
+}
+
+void for_each_table(const ExportSource& source, const TableVisitor& visit) {
+  if (source.points) visit(*source.points, nullptr);
+  for (const ExportSource::Run& run : source.runs) {
+    for (const TidyTable& table : tables_of(run.file)) visit(table, &run);
+  }
+}
+
+std::vector<TableListing::Column> columns_of(const ExportSource& source, const TidyTable& table,
+                                             const ExportSource::Run* run) {
+  const std::vector<const TidyColumn*> own = table.columns();
+  std::vector<TableListing::Column> columns;
+  if (run != nullptr) {
+    for (const TidyColumn& key : source.keys.columns) {
+      const bool taken = std::ranges::count(own, key.heading, &TidyColumn::heading) > 0;
+      columns.push_back({(taken ? "scenario." : "") + key.heading, key.units, key.role});
+    }
+  }
+  for (const TidyColumn* column : own) columns.push_back({column->heading, column->units, column->role});
+  return columns;
+}
 
 std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection) {
   std::vector<TableListing> tables = list_tables(source);

@@ -17,33 +17,35 @@ struct ExportSource {
   };
 
   std::filesystem::path path;
-  std::optional<std::filesystem::path> batch_results;
+  std::optional<TidyTable> points;  ///< Of a batch.
   std::vector<Run> runs;
   TidyColumns keys;  ///< What tells the runs of a batch apart. A lone run has no columns.
 };
 
-/// Throws an InputError for anything but a run file or a batch's folder.
+/// Throws an InputError for anything but a run file, or a batch's folder or table.
 ExportSource open_export_source(const std::filesystem::path& path);
 
 /// `run` is null for a batch's own tables.
 using TableVisitor = std::function<void(const TidyTable& table, const ExportSource::Run* run)>;
 void for_each_table(const ExportSource& source, const TableVisitor& visit);
 
-/// A table's columns, after the keys of its run.
-std::vector<const TidyColumn*> columns_of(const ExportSource& source, const TidyTable& table,
-                                          const ExportSource::Run* run);
-
 struct TableListing {
   struct Column {
     std::string heading;
     std::string units;
     TidyColumn::Role role;
+
+    bool operator==(const Column&) const = default;
   };
 
   std::string name;
   std::uint64_t rows = 0;  ///< Of all runs together, before any are selected.
   std::vector<Column> columns;
 };
+
+/// A table's columns, after the keys of its run.
+std::vector<TableListing::Column> columns_of(const ExportSource& source, const TidyTable& table,
+                                             const ExportSource::Run* run);
 
 /// The tables that the selection wants. Throws an InputError if it names one that is not there, or has a
 /// criterion that none of them has a column for.

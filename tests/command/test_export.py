@@ -6,12 +6,13 @@ import resource
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import h5py
 import libsonata
 import morphio
 import numpy as np
-from export_support import ExportTest, limit
+from export_support import CULTURE, ExportTest, limit
 from numpy.testing import assert_array_equal
 from support import EXAMPLES, PROGRAM, TRAINING, sets
 
@@ -146,6 +147,45 @@ class CsvTest(ExportTest):
         self.assertEqual(
             [entry.get("rows") for entry in json.loads(printed)["files"]], [200_000, 5_000_000, None]
         )
+
+
+class BatchTest(ExportTest):
+    def run_batch(self, *options):
+        self.write("culture.toml", CULTURE)
+        sweep = 'scenario = "culture.toml"\nseeds = 2\n[vary]\ninputs.drive.rate_hz = [40, 80]\n'
+        self.ramulus("batch", self.write("sweep.toml", sweep), "-o", "rates", *options)
+        return self.columns("rates/results.csv")
+
+    def test_the_tables_of_all_runs_are_joined(self):
+        results = self.run_batch("--keep-runs")
+        self.ramulus("export", "rates/", "--only", "points,spikes/cells", "--stop-ms", "100")
+        points = self.columns("rates_csv/points.csv")
+        self.assertEqual(list(points), list(results))
+        self.assertEqual(points["spikes"], results["spikes"])
+        keys = ["point", "inputs.drive.rate_hz", "seed"]
+        *found, times = self.numbers("rates_csv/spikes.cells.csv", *keys, "time_ms")
+        for point, name in enumerate(results["run_file"]):
+            stored = self.opened(f"rates/{name}")["spikes/cells/timestamps"][()]
+            assert_array_equal(times[found[0] == point], stored[stored < 100])
+            for key, column in zip(keys, found, strict=True):
+                self.assertEqual(set(column[found[0] == point]), {float(results[key][point])})
+
+        stems = [Path(name).stem for name in results["run_file"]]
+        for options, endings in (
+            ("swc", [".cells.swc", ".cells_gains.csv"]),
+            ("nwb --only spikes", [".nwb"]),
+        ):
+            files = self.json_of("export", "rates", "--format", *options.split())["files"]
+            expected = [f"rates_{options[:3]}/{stem}{ending}" for stem in stems for ending in endings]
+            self.assertEqual([entry["file"] for entry in files], expected)
+            self.assertEqual(len(list((self.folder / f"rates_{options[:3]}").iterdir())), len(expected))
+
+    def test_without_run_files_there_is_only_the_table(self):
+        self.run_batch()
+        self.assertEqual(
+            [entry["table"] for entry in self.json_of("export", "rates", "--list")["tables"]], ["points"]
+        )
+        self.assert_fails(["export", "rates", "--format", "nwb"], 2, "rates: has no run files")
 
 
 class SwcTest(ExportTest):

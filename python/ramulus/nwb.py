@@ -302,8 +302,10 @@ class _Converter:
         )
 
     def convert(self, scratch: IO[bytes]) -> Any:
-        if not any(group in self.file for group in ("spikes", "report", "stimuli", "events")):
-            raise InputError(f"{self.run.path}: has no spikes, traces or stimuli for NWB; export it as CSV")
+        tables = [f"{group}/{name}" for group in ("spikes", "report") for name in self.file.get(group, ())]
+        if not any(map(self._has, [*tables, "sweeps", "stimuli", "phases"])):
+            what = "the chosen tables have" if self.selection.tables else "it has"
+            raise InputError(f"{self.run.path}: {what} no spikes, traces or stimuli for NWB; export as CSV")
         self._add_electrodes()
         self._add_units(scratch)
         for name in self.file.get("report", ()):
@@ -585,15 +587,13 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no partial file stays.
     try:
         outputs = _export(options)
-    except (InputError, RunError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (InputError, RunError, OSError, MemoryError) as error:
+        print(f"error: {'out of memory' if isinstance(error, MemoryError) else error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     if options.json:
         print(json.dumps({"files": [{"file": str(output)} for output in outputs]}))
     else:
-        print(
-            f"Wrote {len(outputs)} files in {options.folder}." if options.folder else f"Wrote {outputs[0]}."
-        )
+        print(f"Wrote {len(outputs)} files in {options.folder}" if options.folder else f"Wrote {outputs[0]}")
     return 0
 
 

@@ -14,8 +14,11 @@ bool has_extension(const std::filesystem::path& path, std::string_view extension
 }
 
 OutputFolder::OutputFolder(std::filesystem::path path) : path_(std::move(path)) {
+  if (path_.empty()) throw InputError({"output"}, "the name is empty");
   std::error_code error;
   made_ = std::filesystem::create_directory(path_, error);
+  if (error == std::errc::file_exists)
+    throw InputError({path_.string()}, "is not a folder, and does not end in .csv, .swc or .nwb");
   if (error) throw InputError({path_.string()}, "cannot make this folder: " + error.message());
 }
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -14,7 +15,7 @@ import morphio
 import numpy as np
 from export_support import CULTURE, ExportTest, limit
 from numpy.testing import assert_array_equal
-from support import EXAMPLES, PROGRAM, TRAINING, sets
+from support import EXAMPLES, PROGRAM, ROOT, TRAINING, sets
 
 
 class CsvTest(ExportTest):
@@ -135,6 +136,14 @@ class CsvTest(ExportTest):
         self.assertEqual(texts.pop("results.grid.csv"), "row,column,grid\n0,0,0.1\n0,1,2\n1,0,3\n1,1,-4\n")
         self.assertRegex(texts.pop("results.classes.csv"), r"\Arow,classes\n0,.+\n1,.+\n\Z")
         self.assertEqual(texts, {})
+
+    def test_the_commands_of_the_manual(self):
+        self.ramulus("run", TRAINING, "-o", "run.h5")
+        page = (ROOT / "docs/exports.md").read_text()
+        commands = re.findall(r"^ramulus (export [^#\n]*)", page, re.MULTILINE)
+        for command in commands:
+            self.ramulus(*command.split())
+        self.assertEqual(self.files(), ["run.h5", "run.nwb", "run_csv", "run_swc", "spikes.csv"])
 
     def test_a_run_larger_than_memory(self):
         self.enlarge(spikes=5_000_000, frames=200_000)
@@ -290,6 +299,7 @@ class SafetyTest(ExportTest):
             ("-o all.xlsx", "all.xlsx: name a file that ends in .csv"),
             ("-o a.csv --format nwb", "a.csv: its extension contradicts"),
             ("-o no/such", "no/such: cannot make this folder"),
+            ("-o run.h5/", "run.h5/: is not a folder"),
             ("--cells 3-1", "--cells: '3-1' is no id"),
             ("--segments 1,", "--segments: '' is no id"),
             ("--start-ms 5 --stop-ms 5", "--stop-ms: must be after"),

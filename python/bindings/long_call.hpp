@@ -4,9 +4,17 @@
 
 #include <chrono>
 #include <exception>
+#include <string>
 #include <utility>
 
 namespace ramulus {
+
+/// Gives a UserWarning, with or without the GIL. `stack_level` is as for Python's `warnings.warn`.
+inline void warn(const std::string& message, int stack_level) {
+  const nanobind::gil_scoped_acquire gil;
+  if (PyErr_WarnFormat(PyExc_UserWarning, stack_level, "%s", message.c_str()) != 0)
+    throw nanobind::python_error();
+}
 
 /// Runs C++ without the GIL, and lets Python's signal handlers stop it. Since the work stops by itself, its
 /// files are completed as they are when the command gets Ctrl-C.

@@ -30,24 +30,29 @@ using Source = std::pair<std::optional<Path>, Texts>;
 ScenarioFile open(const Source& source) {
   const auto& [path, assignments] = source;
   if (path) return {*path, assignments};
+  const char* no_file = "<scenario>";
   std::vector<Override> values;
   for (const std::string& assignment : assignments)
-    values.emplace_back(parse_override(assignment)).origin = {"<scenario>"};
-  return ScenarioFile(values);
+    values.emplace_back(parse_override(assignment)).origin = {no_file};
+  return {no_file, "", values, nullptr};
 }
 
-// It points at the caller of the package's function.
-void warn(const Scenario& scenario) {
-  const nb::gil_scoped_acquire gil;
-  for (const std::string& warning : scenario.warnings) {
-    if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", warning.c_str()) != 0) throw nb::python_error();
-  }
+// A rig's scenario need not say how long it lasts.
+Source with_duration(Source source) {
+  const Texts keys = open(source).root().keys();
+  const Texts deciding = {"duration_ms", "protocol", "kind"};
+  if (std::ranges::find_first_of(keys, deciding) == keys.end()) source.second.emplace_back("duration_ms=0");
+  return source;
+}
+
+void pass_warnings(const Scenario& scenario) {
+  for (const std::string& warning : scenario.warnings) warn(warning, 2);
 }
 
 Scenario read(const Source& source) {
   ScenarioFile file = open(source);
   Scenario scenario = read_scenario(file);
-  warn(scenario);
+  pass_warnings(scenario);
   return scenario;
 }
 
@@ -83,9 +88,9 @@ class GuardedRig {
  public:
   GuardedRig(const Source& source, const std::optional<Path>& output, bool overwrite, unsigned threads) {
     call_.run([&] {
-      ScenarioFile file = open(source);
+      ScenarioFile file = open(with_duration(source));
       rig_.emplace(file, options_for(output, overwrite, threads, call_));
-      warn(rig_->scenario());
+      pass_warnings(rig_->scenario());
     });
   }
 

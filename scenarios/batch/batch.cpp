@@ -25,7 +25,7 @@ constexpr std::chrono::seconds sync_interval(1);
 class CheckedSweep {
  public:
   explicit CheckedSweep(const BatchOptions& given)
-      : options(given), sweep(read_sweep(given.sweep, given.overrides)) {
+      : options(given), sweep(read_sweep(given.sweep, given.overrides, given.sweep_text)) {
     plan.program = options.program;
     plan.ids.resize(sweep.points);
   }
@@ -259,6 +259,7 @@ bool list_batch(const BatchOptions& options, const std::function<void(const std:
 }
 
 BatchResult submit_batch(const BatchOptions& options, const SlurmOptions& slurm) {
+  if (options.sweep_text) throw InputError({options.sweep.string()}, "Slurm's jobs need a sweep file");
   batch::check_slurm_options(slurm);
   batch::Batch batch(options);
   if (batch.lead()) batch.submit(slurm);

@@ -30,6 +30,7 @@ struct Share {
 
 struct BatchOptions {
   std::filesystem::path sweep;
+  std::optional<std::string> sweep_text;  ///< In place of the file, which `sweep` then only names.
   std::filesystem::path folder;
   std::vector<std::string> overrides;  ///< As `dotted.key=value`, for all points.
   unsigned jobs = 1;

@@ -192,13 +192,14 @@ bool is_sweep(const ScenarioFile& file) {
   return std::ranges::count(keys, "scenario") == 1 && std::ranges::count(keys, "kind") == 0;
 }
 
-Sweep read_sweep(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
-  ScenarioFile file(path, {});
-  const Section root = file.root();
-  refuse_misplaced_keys(root);
+Sweep read_sweep(const std::filesystem::path& path, const std::vector<std::string>& overrides,
+                 const std::optional<std::string>& text) {
   Sweep sweep;
   sweep.path = path;
-  sweep.text = read_text_file(path);
+  sweep.text = text ? *text : read_text_file(path);
+  ScenarioFile file(path, sweep.text, {}, nullptr);
+  const Section root = file.root();
+  refuse_misplaced_keys(root);
   sweep.scenario = read_scenario_path(root);
   sweep.keep_runs = root.flag("keep_runs", false);
   sweep.lists = root.texts("lists");

@@ -45,6 +45,8 @@ struct Sweep {
 bool is_sweep(const ScenarioFile& file);
 
 /// `overrides` are those of the command line, for the scenario.
-Sweep read_sweep(const std::filesystem::path& path, const std::vector<std::string>& overrides);
+/// With `text`, no file is read, and `path` only names it.
+Sweep read_sweep(const std::filesystem::path& path, const std::vector<std::string>& overrides,
+                 const std::optional<std::string>& text = {});
 
 }  // namespace ramulus::batch

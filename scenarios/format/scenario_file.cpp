@@ -91,20 +91,20 @@ ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<
 
 ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::vector<Override>& overrides,
                            InputCache* cache)
+    : ScenarioFile(path, *read_once(cache, path, "", [&] { return read_text_file(path); }), overrides,
+                   cache) {}
+
+ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::string& text,
+                           const std::vector<Override>& overrides, InputCache* cache)
     : document_(std::make_unique<Document>()) {
   document_->path = path;
   document_->cache = cache;
   try {
-    document_->root = toml::parse(*read_once(cache, path, "", [&] { return read_text_file(path); }));
+    document_->root = toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError({path.string(), error.source().begin.line}, std::string(error.description()));
   }
   for (const Override& change : overrides) document_->apply(change);
-}
-
-ScenarioFile::ScenarioFile(const std::vector<Override>& values) : document_(std::make_unique<Document>()) {
-  document_->path = "<scenario>";
-  for (const Override& value : values) document_->apply(value);
 }
 
 ScenarioFile::~ScenarioFile() = default;

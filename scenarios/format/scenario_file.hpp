@@ -20,8 +20,9 @@ class ScenarioFile {
   ScenarioFile(const std::filesystem::path& path, const std::vector<std::string>& overrides);
   /// With a cache, the scenario and its input files are read through that.
   ScenarioFile(const std::filesystem::path& path, const std::vector<Override>& overrides, InputCache* cache);
-  /// A scenario that has no file, but only these values.
-  explicit ScenarioFile(const std::vector<Override>& values);
+  /// Of text that is read already, or has no file. Messages and relative paths go by `path` all the same.
+  ScenarioFile(const std::filesystem::path& path, const std::string& text,
+               const std::vector<Override>& overrides, InputCache* cache);
   ~ScenarioFile();
   ScenarioFile(const ScenarioFile&) = delete;
   ScenarioFile& operator=(const ScenarioFile&) = delete;

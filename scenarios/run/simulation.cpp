@@ -29,6 +29,7 @@ Simulation::Simulation(Scenario& scenario, const RunOptions& options, const Chec
   probes_.emplace(scenario.recording.probes, experiment_.culture, experiment_.rig, experiment_.readings,
                   file_ ? &*file_ : nullptr);
   if (!file_) return;
+  file_->attribute("/", "start_ms", to_ms(now()));
   recording_.emplace(scenario, experiment_.culture, experiment_.rig, *file_);
   if (log() == nullptr) return;
   experiment_.lab.write_to(*log());
@@ -54,6 +55,7 @@ std::string Simulation::finish(bool finished) {
   std::string summary = text_of(summarise(experiment_, finished));
   if (recording_) {
     recording_->finish();
+    file_->attribute("/", "stop_ms", to_ms(now()));
     file_->finish(summary, finished);
   }
   return summary;

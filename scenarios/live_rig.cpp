@@ -27,6 +27,8 @@ void give_protocol(Scenario& scenario) {
                                              RestStep::Bath::unchanged));
   scenario.protocol = Sequence(std::move(steps));
   scenario.checkpoint.protocol_settings["the live rig"] = "in use";  // Only another can resume this.
+  std::erase_if(scenario.warnings,
+                [](const std::string& text) { return text.starts_with("nothing drives"); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 namespace ramulus {
 
+void bind_batches(nanobind::module_& module);
 void bind_measures(nanobind::module_& module);
 void bind_runs(nanobind::module_& module);
 void bind_staged_file(nanobind::module_& module);

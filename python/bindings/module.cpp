@@ -38,6 +38,8 @@ void bind_module(nb::module_& module) {
   spdlog::set_pattern("%l: %v");
   spdlog::set_level(spdlog::level::warn);
 
+  hdf5::start();
+
   bind_error<InputError>(module, "InputError", PyExc_ValueError,
                          "Bad input, for which the command exits with status 2.");
   bind_error<RunError>(module, "RunError", PyExc_RuntimeError,
@@ -47,6 +49,7 @@ void bind_module(nb::module_& module) {
       "check_run_file", [](const std::filesystem::path& path) { read_run_summary(path); }, nb::arg("path"));
   module.def("list_examples", list_examples);
   module.def("copy_example", copy_example, nb::arg("name"), nb::arg("folder"), nb::arg("overwrite"));
+  bind_batches(module);
   bind_measures(module);
   bind_runs(module);
   bind_staged_file(module);

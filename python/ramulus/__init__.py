@@ -2,11 +2,13 @@
 
 from ramulus import _core
 from ramulus._core import InputError, RunError
+from ramulus.batch import Batch, open_batch, run_batch, sweep
 from ramulus.rig import Rig, Trial
 from ramulus.run_file import Run, Spikes, Trace, open_run
 from ramulus.scenario import Scenario, example, examples, load, run
 
 __all__ = [
+    "Batch",
     "InputError",
     "Rig",
     "Run",
@@ -18,7 +20,10 @@ __all__ = [
     "example",
     "examples",
     "load",
+    "open_batch",
     "open_run",
     "run",
+    "run_batch",
+    "sweep",
 ]
 __version__ = _core.version()

@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
 
 class Rig:
-    """Runs a scenario's protocol or duration, and then takes its orders from you."""
+    """Runs a scenario's protocol or duration, if it has one, and then takes its orders from you."""
 
     def __init__(
         self,
@@ -43,7 +43,9 @@ class Rig:
     ) -> None:
         """With `output`, all is recorded in a run file, which appears when the rig is closed."""
         path = None if output is None else Path(output).absolute()
-        self._rig = _core.Rig(as_scenario(scenario)._source, path, force, thread_count("threads", threads))
+        self._rig = _core.Rig(
+            as_scenario(scenario)._source, path, bool(force), thread_count("threads", threads)
+        )
         weakref.finalize(self, self._rig.close, False)  # A rig that is forgotten still leaves its file.
 
     def __enter__(self) -> Self:
@@ -80,7 +82,9 @@ class Rig:
 
         With `sweep`, the run file gets the patch trace that follows it.
         """
-        return self._rig.stimulate(str(electrode), amplitude_mv, duration_ms, delay_ms, window_ms, sweep)
+        return self._rig.stimulate(
+            str(electrode), amplitude_mv, duration_ms, delay_ms, window_ms, bool(sweep)
+        )
 
     def inject(
         self,
@@ -92,7 +96,7 @@ class Rig:
         sweep: bool = False,
     ) -> int:
         """The same for a current through the patch pipette."""
-        return self._rig.stimulate(None, amplitude_pa, duration_ms, delay_ms, window_ms, sweep)
+        return self._rig.stimulate(None, amplitude_pa, duration_ms, delay_ms, window_ms, bool(sweep))
 
     def advance(self, duration_ms: float) -> None:
         """Lets time pass. After Ctrl-C the rig stands where it got to, and can go on."""
@@ -112,7 +116,7 @@ class Rig:
 
     def block_synapses(self, blocked: bool = True) -> None:
         """While they are blocked, all synapses pass nothing, inputs included."""
-        self._rig.block_synapses(blocked)
+        self._rig.block_synapses(bool(blocked))
 
     @contextmanager
     def phase(self, name: str, *, freeze: bool = False) -> Iterator[None]:
@@ -120,7 +124,7 @@ class Rig:
 
         At either end the rig advances until the windows of its pulses have closed, if any is open.
         """
-        self._rig.begin_phase(name, freeze)
+        self._rig.begin_phase(name, bool(freeze))
         completed = False
         try:
             yield
@@ -130,4 +134,4 @@ class Rig:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Writes a checkpoint, for a scenario's `checkpoint.resume` or `checkpoint.start_from`."""
-        self._rig.save(path, force)
+        self._rig.save(path, bool(force))

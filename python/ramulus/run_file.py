@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import tomllib
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from ramulus import _core
 
 if TYPE_CHECKING:
+    import neo
     import pandas as pd
 
 PathLike = str | os.PathLike[str]
@@ -45,6 +48,9 @@ class Run:
         self.summary: dict[str, Any] = json.loads(self.file["results/summary"][()])
         self.scenario_toml: str = self.file["provenance/scenario"].asstr()[()]
 
+    def __repr__(self) -> str:
+        return f"<Run {self.path}>"
+
     def __enter__(self) -> Self:
         return self
 
@@ -53,6 +59,19 @@ class Run:
 
     def close(self) -> None:
         self.file.close()
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Copies the file, which keeps a run that was given no output."""
+        with _core.StagedFile(path, bool(force)) as temporary:
+            shutil.copyfile(f"/proc/self/fd/{self._root.id.get_vfd_handle()}", temporary)
+
+    @property
+    def span_ms(self) -> tuple[float, float]:
+        """The start and the stop of the time that the file covers."""
+        marks = self._root.attrs
+        return float(marks.get("start_ms", 0)), float(
+            marks.get("stop_ms", self.summary.get("duration_ms", 0))
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -64,7 +83,7 @@ class Run:
         """Those whose spikes were recorded."""
         return self._names("spikes")
 
-    @property
+    @cached_property
     def tables(self) -> list[str]:
         """The names that `columns` and `table` take."""
         names: set[str] = set()
@@ -79,7 +98,7 @@ class Run:
     def columns(self, name: str) -> dict[str, NDArray[Any]]:
         """The columns of a table, such as "stimuli" or "results/thresholds". Text comes as `str`."""
         group = self._root[self._choose("table", name.strip("/"), self.tables)]
-        return {key: _read(item) for key, item in group.items() if _is_column(item)}
+        return {key: read_column(item) for key, item in group.items() if _is_column(item)}
 
     def table(self, name: str) -> "pd.DataFrame":
         """The same as a data frame, with the columns' units in `attrs["units"]`."""
@@ -91,9 +110,30 @@ class Run:
         return frame
 
     def spikes(self, population: str | None = None) -> Spikes:
-        """The name can be left out if there is only one."""
-        group = self._root["spikes/" + self._choose("population", population, self.populations)]
+        """The name can be left out if only one is simulated."""
+        group = self._root["spikes/" + self._population(population)]
         return Spikes(group["timestamps"][()], group["node_ids"].astype(np.int64)[()])
+
+    def size(self, population: str) -> int:
+        """The number of a population's cells, sources or electrodes, whether they fired or not."""
+        if population in self.summary.get("populations", ()):
+            return int(self.summary["populations"][population]["cells"])
+        if self._population(population) == "array":
+            return len(self._root["electrodes/label"])
+        return int(self.summary["input_sources"])
+
+    def spike_trains(self, population: str | None = None) -> "list[neo.SpikeTrain]":
+        """One for each cell, the silent ones too, annotated with `population` and `cell`."""
+        import neo
+
+        name = self._population(population)
+        times_ms, cells = self.spikes(name)
+        ends = np.bincount(cells, minlength=self.size(name)).cumsum()
+        start_ms, stop_ms = self.span_ms
+        return [
+            neo.SpikeTrain(own, units="ms", t_start=start_ms, t_stop=stop_ms, population=name, cell=cell)
+            for cell, own in enumerate(np.split(times_ms[np.argsort(cells, kind="stable")], ends[:-1]))
+        ]
 
     def trace(self, probe: str | None = None) -> Trace:
         """Of a probe with an interval. The changes that another saw are the table "events/PROBE"."""
@@ -116,14 +156,22 @@ class Run:
     def _names(self, group: str) -> list[str]:
         return list(self._root.get(group, ()))
 
+    def _population(self, name: str | None) -> str:
+        simulated = list(self.summary.get("populations", ()))
+        if name is None and len(simulated) == 1:
+            name = simulated[0]
+        return self._choose("recorded population", name, self.populations)
+
     def _choose(self, what: str, name: str | None, names: Iterable[str]) -> str:
         names = list(names)
         if name is None and len(names) == 1:
             return names[0]
         if name is not None and name in names:
             return name
+        if not names:
+            raise _core.InputError(f"{self.path}: the run has no {what}")
         problem = f"name a {what}" if name is None else f"there is no {what} '{name}'"
-        raise _core.InputError(f"{self.path}: {problem}; the run has {', '.join(names) or 'none'}")
+        raise _core.InputError(f"{self.path}: {problem}; the run has {', '.join(names)}")
 
 
 def open_run(path: PathLike) -> Run:
@@ -135,7 +183,7 @@ def _is_column(item: Any) -> bool:
     return isinstance(item, h5py.Dataset) and item.ndim == 1
 
 
-def _read(dataset: Any) -> NDArray[Any]:
+def read_column(dataset: Any) -> NDArray[Any]:
     return np.asarray(
         (dataset.asstr(errors="replace") if h5py.check_string_dtype(dataset.dtype) else dataset)[()]
     )

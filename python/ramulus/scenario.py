@@ -1,11 +1,13 @@
 """Scenarios, and running one."""
 
 import json
+import operator
 import os
-import tempfile
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from ramulus import _core
@@ -23,15 +25,15 @@ class Scenario:
     def __init__(self, settings: Settings) -> None:
         """Builds one without a file, from nested dictionaries or dotted keys."""
         self._path: Path | None = None
-        self._settings = _as_toml(settings)
+        self._settings = assignments(settings)
 
     def __repr__(self) -> str:
-        path, assignments = self._source
-        return f"<Scenario {', '.join([str(path), *assignments] if path else assignments)}>"
+        return f"<Scenario {', '.join([str(self._path), *self._settings] if self._path else self._settings)}>"
 
     def set(self, settings: Settings) -> Self:
         """A copy with other values for some dotted keys. A dictionary as a value replaces a whole table."""
-        return self._of(self._path, self._settings + _as_toml(settings))
+        added = assignments(settings)
+        return self._of(self._path, self._without(settings) + added)
 
     def check(self) -> dict[str, Any]:
         """Raises an InputError for anything wrong, or gives all settings with their defaults filled in."""
@@ -41,8 +43,13 @@ class Scenario:
         """The same as text, which gives the same run from any folder."""
         return _core.check(self._source)
 
+    def _without(self, keys: Iterable[str]) -> list[str]:
+        """The assignments but those to these keys, or to keys inside them."""
+        starts = tuple(f"{key}{mark}" for key in keys for mark in "=.")
+        return [assignment for assignment in self._settings if not assignment.startswith(starts)]
+
     @classmethod
-    def _of(cls, path: Path | None, settings: list[tuple[str, str]]) -> Self:
+    def _of(cls, path: Path | None, settings: list[str]) -> Self:
         scenario = cls({})
         scenario._path, scenario._settings = path, settings
         _core.parse(scenario._source)
@@ -50,12 +57,12 @@ class Scenario:
 
     @property
     def _source(self) -> tuple[Path | None, list[str]]:
-        return self._path, [f"{key}={value}" for key, value in self._settings]
+        return self._path, self._settings
 
 
 def load(path: PathLike, settings: Settings | None = None) -> Scenario:
     """The scenario in a TOML file, with other values for some dotted keys."""
-    return Scenario._of(Path(path), _as_toml(settings or {}))
+    return Scenario._of(Path(path), assignments(settings or {}))
 
 
 def run(
@@ -67,11 +74,13 @@ def run(
 ) -> Run:
     """Runs a scenario, and opens its run file. Without `output` that is a temporary one."""
     source = as_scenario(scenario)._source
-    with tempfile.TemporaryDirectory(prefix="ramulus-") as folder:  # An open file outlives its name.
-        path = Path(folder, "run.h5") if output is None else Path(output)
-        seconds = _core.run(source, path, force, thread_count("threads", threads))
+    with ExitStack() as cleanup:  # An open file outlives its name.
+        path = Path(cleanup.enter_context(TemporaryDirectory()), "run.h5") if output is None else Path(output)
+        seconds = _core.run(source, path, bool(force), thread_count("threads", threads))
         result = Run(path)
     result.summary["build_seconds"], result.summary["run_seconds"] = seconds
+    if output is None:
+        result.path = Path("(temporary)")
     return result
 
 
@@ -82,7 +91,7 @@ def examples() -> dict[str, str]:
 
 def example(name: str, folder: PathLike = ".", *, force: bool = False) -> Scenario:
     """Copies an example and its input files into a folder, and loads it."""
-    return load(_core.copy_example(name, folder, force)[0])
+    return load(_core.copy_example(name, folder, bool(force))[0])
 
 
 def as_scenario(scenario: Scenario | PathLike) -> Scenario:
@@ -96,7 +105,7 @@ def thread_count(name: str, wanted: int | None) -> int:
         return len(os.sched_getaffinity(0))
     if not 1 <= wanted <= 1024:
         raise _core.InputError(f"{name} must be from 1 to 1024, not {wanted}")
-    return wanted
+    return operator.index(wanted)
 
 
 def toml_value(value: Any, key: str) -> str:
@@ -115,7 +124,8 @@ def toml_value(value: Any, key: str) -> str:
     raise TypeError(f"{key}: a scenario takes numbers, text, paths, lists and dictionaries, not {value!r}")
 
 
-def _as_toml(settings: Settings) -> list[tuple[str, str]]:
+def assignments(settings: Settings) -> list[str]:
     if not isinstance(settings, Mapping):
         raise TypeError(f"expected a dictionary of settings, not {settings!r}; ramulus.load reads a file")
-    return [(key, toml_value(value, key)) for key, value in settings.items()]
+    keys = sorted(settings, key=lambda key: str(key).count("."))  # Else a table would undo a key inside it.
+    return [f"{key}={toml_value(settings[key], key)}" for key in keys]

@@ -16,12 +16,13 @@ class ExampleTest(CommandTest):
                 for copy in copies:
                     original = EXAMPLES / copy.removeprefix(f"{source.stem}/")
                     self.assertEqual((self.folder / copy).read_bytes(), original.read_bytes())
-                # Some examples are sweeps, or wait for the user's data.
-                if self.ramulus_status("check", source) == 0:
-                    self.ramulus("check", copies[0])
-
-    def ramulus_status(self, *words):
-        return subprocess.run([PROGRAM, *words], cwd=self.folder, capture_output=True).returncode
+                check = ["batch", "--dry-run"] if "\nscenario = " in source.read_text() else ["check"]
+                # A few examples wait for the user's data.
+                if (
+                    subprocess.run([PROGRAM, *check, source], cwd=self.folder, capture_output=True).returncode
+                    == 0
+                ):
+                    self.ramulus(*check, copies[0])
 
     def test_only_what_it_needs_is_copied(self):
         self.assertEqual(self.ramulus("example", "replay").stdout, "replay.toml\ndata/bursts.csv\n")

@@ -1,6 +1,7 @@
 #include "scenarios/batch/batch.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sched.h>
 #include <spdlog/spdlog.h>
 
@@ -32,6 +33,13 @@ struct BatchArguments {
 unsigned usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// `main` allows one heap, at which the jobs would queue. This must come before any thread is started.
+void give_each_job_a_heap([[maybe_unused]] unsigned jobs) {
+#ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, static_cast<int>(jobs) + 2);
+#endif
 }
 
 // Each stage has a bar, and so a time left, of its own.
@@ -100,7 +108,6 @@ int batch_command(const BatchArguments& arguments) {
   if (!arguments.folder && !arguments.dry_run)
     throw InputError({arguments.sweep}, "name a folder for the results with -o DIR, or use --dry-run");
   spdlog::set_level(spdlog::level::warn);  // Not a line for each point.
-  std::optional<Interrupt> interrupt(std::in_place);
   StageBar bar;
   BatchOptions options;
   options.sweep = arguments.sweep;
@@ -108,6 +115,9 @@ int batch_command(const BatchArguments& arguments) {
   options.overrides = arguments.overrides;
   options.jobs = arguments.jobs.value_or(usable_cores());
   options.keep_runs = arguments.keep_runs;
+  give_each_job_a_heap(options.jobs);
+  std::optional<Interrupt> interrupt;
+  if (!arguments.dry_run && !arguments.slurm_tasks) interrupt.emplace();  // Else there is no work to save.
   options.keep_going = [&](const BatchProgress& progress) {
     bar.show(progress);
     return !interrupt || !interrupt->requested();
@@ -116,7 +126,6 @@ int batch_command(const BatchArguments& arguments) {
     bar.clear();
     spdlog::warn("{}", message);
   };
-  if (arguments.dry_run || arguments.slurm_tasks) interrupt.reset();  // There is no work to save.
   if (arguments.dry_run) return list_points(options, arguments.json, bar);
 
   const BatchResult result = carry_out(arguments, options);
@@ -141,6 +150,7 @@ int check_sweep(const Arguments& arguments) {
   options.sweep = arguments.file;
   options.overrides = arguments.overrides;
   options.jobs = usable_cores();
+  give_each_job_a_heap(options.jobs);
   options.warn = [](const std::string& message) { spdlog::warn("{}", message); };
   std::size_t points = 0;
   list_batch(options, [&](const std::string&) { ++points; });

@@ -52,7 +52,7 @@ void Learning::spike(Time now, std::uint16_t cell, Node origin) {
   const auto pairs = [&](Time arrival, const PairingRule& rule) {
     return arrival > memory.last_spike && now - arrival <= rule.window;
   };
-  if (plasticity_.rules.dendritic) {
+  if (plasticity_.rules.dendritic && !frozen_.dendritic) {
     for (std::size_t node = cable_.terminals(); node < cable_.nodes(); ++node) {
       const Time arrival = last_arrival_[cell * cable_.nodes() + node];
       if (pairs(arrival, plasticity_.dendritic)) pair_segments(now, cell, node, origin, arrival - now);

@@ -164,7 +164,7 @@ class Statistics {
       return it.role == measure_role && it.type == "number" && it.name != "duration_ms" &&
              it.name.find('.') == std::string::npos;
     });
-    names.resize(std::min<std::size_t>(names.size(), 3));
+    names.resize(std::min<std::size_t>(names.size(), 5));
     return names;
   }
 

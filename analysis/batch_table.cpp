@@ -13,6 +13,7 @@ constexpr std::array fields = {
     std::pair{"/columns/control", &Heading::control}};
 
 std::filesystem::path table_at(const std::filesystem::path& path) {
+  if (path.filename() == csv_name) return path.parent_path() / hdf5_name;
   if (!is_directory(path)) return path;
   if (exists(path / hdf5_name)) return path / hdf5_name;
   throw InputError({path.string()},
@@ -45,6 +46,7 @@ const Heading* TableFile::find(const std::string& name) const {
 }
 
 bool is_table_file(const std::filesystem::path& path) {
+  if (path.filename() == csv_name) return true;
   return hdf5::is_hdf5_file(path) && hdf5::Reader(path).attribute<std::uint32_t>("/", batch_file.attribute);
 }
 

@@ -51,6 +51,7 @@ std::vector<std::string> labels_of(const Json& rows, std::size_t fields) {
     std::string& label = labels.emplace_back();
     for (auto field = row.begin(); field != std::next(row.begin(), std::ptrdiff_t(fields)); ++field) {
       if (field->is_structured()) return {};
+      if (field->is_null()) continue;
       std::string text = field->is_string() ? field->get<std::string>() : field->dump();
       if (field->is_number_float() && text.ends_with(".0")) text.resize(text.size() - 2);
       label += "." + text;

@@ -8,8 +8,8 @@
 #include <iomanip>
 #include <numeric>
 
+#include "scenarios/files/staged_text.hpp"
 #include "sim/errors.hpp"
-#include "sim/staged_file.hpp"
 
 namespace ramulus::batch {
 namespace {
@@ -29,16 +29,13 @@ std::optional<PointId> parse_id(std::string_view text) {
 }
 
 void write_plan(const std::filesystem::path& path, const Plan& plan) {
-  StagedFile staged(path, true);
-  std::ofstream file(staged.temporary());
-  file << heading << ' ' << format_version << '\n' << std::quoted(plan.program) << '\n';
-  file << plan.inputs.size() << '\n';
-  for (const auto& [input, checksum] : plan.inputs) file << checksum << ' ' << std::quoted(input) << '\n';
-  file << plan.ids.size() << '\n';
-  for (const PointId id : plan.ids) file << hex_of(id) << '\n';
-  file.close();
-  if (!file) fail_to_write(path);
-  staged.commit();
+  write_staged(path, true, [&](std::ostream& file) {
+    file << heading << ' ' << format_version << '\n' << std::quoted(plan.program) << '\n';
+    file << plan.inputs.size() << '\n';
+    for (const auto& [input, checksum] : plan.inputs) file << checksum << ' ' << std::quoted(input) << '\n';
+    file << plan.ids.size() << '\n';
+    for (const PointId id : plan.ids) file << hex_of(id) << '\n';
+  });
 }
 
 std::optional<Plan> read_plan(const std::filesystem::path& path) {

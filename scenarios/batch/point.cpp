@@ -4,6 +4,7 @@
 
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "scenarios/batch/measures.hpp"
 #include "scenarios/format/scenario_file.hpp"
@@ -77,7 +78,15 @@ CheckedPoint check_point(const Sweep& sweep, std::size_t point, const std::strin
     check_checkpoint(scenario, &cache);
     checked.id = identify(file, scenario, sweep, program);
     checked.seed = scenario.provenance.seed;
-    checked.has_outputs = !outputs_of(scenario).empty();
+    std::set<fs::path> names;
+    for (const fs::path& output : outputs_of(scenario)) {
+      if (file.keys_of_output(output).empty())
+        throw InputError({output.string()}, "is written by every point, and no key of the scenario moves it");
+      if (output.has_filename() && names.insert(output.filename()).second) continue;
+      throw InputError({output.string()},
+                       "needs a file name of its own, since a point's outputs share a folder");
+    }
+    checked.has_outputs = !names.empty();
     for (const InputFile& input : scenario.provenance.inputs) checked.inputs[input.path] = input.checksum;
     checked.warnings = std::move(scenario.warnings);
     return checked;

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
+#include <ostream>
 
+#include "scenarios/files/staged_text.hpp"
 #include "sim/errors.hpp"
-#include "sim/staged_file.hpp"
 
 namespace ramulus::batch {
 namespace fs = std::filesystem;
@@ -33,12 +33,7 @@ std::string script_of(const BatchOptions& options, const SlurmOptions& slurm, co
 }
 
 void write_script(const fs::path& path, const std::string& script) {
-  StagedFile staged(path, true);
-  std::ofstream file(staged.temporary());
-  file << script;
-  file.close();
-  if (!file) fail_to_write(path);
-  staged.commit();
+  write_staged(path, true, [&](std::ostream& file) { file << script; });
 }
 
 // The user's options win over `defaults`, and `needed` over both. sbatch's own messages pass through.

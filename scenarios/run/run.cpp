@@ -53,9 +53,10 @@ void check_checkpoint(const Scenario& scenario, InputCache* cache) {
 }
 
 std::vector<std::filesystem::path> outputs_of(const Scenario& scenario) {
-  if (scenario.task) return scenario.task->outputs();
-  if (scenario.checkpoint.save) return {*scenario.checkpoint.save};
-  return {};
+  std::vector<std::filesystem::path> outputs;
+  if (scenario.task) outputs = scenario.task->outputs();
+  if (scenario.checkpoint.save) outputs.push_back(*scenario.checkpoint.save);
+  return outputs;
 }
 
 void check_targets(const Scenario& scenario, const RunOptions& options) {

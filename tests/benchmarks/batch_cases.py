@@ -9,6 +9,19 @@ from measure import ROOT, Bench, Command, measure
 from report import at_least, at_most, judge, table
 
 TRAINING = ROOT / "scenarios/examples/threshold_training.toml"
+SHORT_PAIRING = """
+protocol = ["training"]
+cell.segments = [{ name = "trunk", length_um = 100 }]
+array.layout = "none"
+electrodes.trained.beside.id = 0
+[training]
+step = "pairing"
+pairs = 5
+timing = "onset"
+evoking = "pipette"
+evoking_pa = 2000
+trained_mv = -200
+"""
 
 
 def batch(bench: Bench, folder: str, scenario: Path, points: int, jobs: int) -> Command:
@@ -28,9 +41,9 @@ def batch_experiments(bench: Bench) -> Iterator[bool]:
     with tempfile.TemporaryDirectory() as folder:
         whole = measure(batch(bench, folder, TRAINING, 10_000, 2) + cell)
         one, two = bench.in_turn(
-            {str(jobs): batch(bench, folder, TRAINING, 2_000, jobs) + cell for jobs in (1, 2)}
+            {str(jobs): batch(bench, folder, TRAINING, 1_500, jobs) + cell for jobs in (1, 2)}
         ).values()
-    table({"10,000, 2 jobs (one run)": whole, "2,000, 1 job": one, "2,000, 2 jobs": two})
+    table({"10,000, 2 jobs (one run)": whole, "1,500, 1 job": one, "1,500, 2 jobs": two})
     yield judge(f"points completed: {whole['completed']:g}", whole["completed"] == 10_000)
     yield at_most("seconds for 10,000", whole["process_seconds"], 60)
     yield at_least("2 jobs against 1", one["process_seconds"] / two["process_seconds"], 1.8)
@@ -38,8 +51,9 @@ def batch_experiments(bench: Bench) -> Iterator[bool]:
 
 def batch_growth(bench: Bench) -> Iterator[bool]:
     """Time per point and memory at 10,000 and 100,000 points so short that the batch's own work shows."""
-    scenario = ROOT / "scenarios/examples/follow_up.toml"
     with tempfile.TemporaryDirectory() as folder:
+        scenario = Path(folder) / "pairing.toml"
+        scenario.write_text(SHORT_PAIRING)
         few = bench.in_turn({"few": batch(bench, folder, scenario, 10_000, 2)})["few"]
         many = measure(batch(bench, folder, scenario, 100_000, 2))
     table({"10,000": few, "100,000 (one run)": many})

@@ -142,6 +142,23 @@ class Results(BatchTest):
         self.assertEqual(saved.read_text(), (self.folder / "alone.toml").read_text())
         self.assertEqual(self.files(), ["alone.toml", "out", "sweep.toml"])
 
+    def test_trees_and_calibrations_equal_their_runs_made_alone(self):
+        self.write("table.csv", "x,y,class\n" + "".join(f"{n % 7},{n % 5},{n % 7 // 4}\n" for n in range(90)))
+        self.write("trees.toml", "kind = 'trees'\ndata.path = 'table.csv'\nnetwork.dense_units = 4")
+        for scenario, measure, settings in [
+            ("trees.toml", "loss", ["checkpoint.save='state.h5'", "classifier.save='net.h5'"]),
+            (EXAMPLES / "calibration.toml", "charging_ms", ["cell.save='cell.toml'", "validation.folds=0"]),
+        ]:
+            self.sweep(scenario, "seeds = 2")
+            self.batch("--jobs", "2", *sets(*settings), folder=measure)
+            row = self.rows(measure)[1]
+            before = set(self.files())
+            alone = self.json_of("run", scenario, "--seed", "2", *sets(*settings))
+            self.assertEqual(float(row[measure]), alone[measure])
+            outputs = {path.name for path in (self.folder / measure / row["outputs"]).iterdir()}
+            self.assertEqual(outputs, set(self.files()) - before)
+            self.assertIn(measure, self.json_of("show", measure)["measures"])
+
     def test_one_batch_starts_from_the_checkpoints_of_another(self):
         self.sweep(FOLLOW_UP, "[set]\ncheckpoint.save = 'cell.h5'\n[vary]\ntraining.pairs = [0, 50]")
         self.batch(folder="first")

@@ -1,5 +1,7 @@
 #include "scenarios/protocol/train_step.hpp"
 
+#include "analysis/measures/responses.hpp"
+
 namespace ramulus {
 
 void TrainStep::begin(Lab& lab) {
@@ -43,8 +45,8 @@ void TrainStep::finish_train(Lab& lab) {
   train_.electrode = waiting_.front().electrode;
   train_.amplitude = waiting_.front().amplitude;
   train_.frequency_hz = settings_.frequency_hz;
-  train_.rate_hz =
-      settings_.frequency_hz * late_responses_ / std::min(settings_.pulses, settings_.rate_pulses);
+  train_.rate_hz = measures::response_rate_hz(settings_.frequency_hz, late_responses_,
+                                              std::min(settings_.pulses, settings_.rate_pulses));
 
   ElectrodeNotes& notes = lab.notebook.electrodes[train_.electrode];
   // A threshold estimate's latency is better: it is a mean, and of a rested cell.

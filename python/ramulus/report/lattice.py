@@ -55,10 +55,11 @@ def regions_plot(run: Run, classes: list[str], features: list[str]) -> Plot:
     )
     axes = plot.panel(4.8, 3.5 if len(features) > 1 else 1.6)
     _draw_regions(axes, grid, inks)
+    named = first_of(classes, 20, plot, "classes in its legend")
     for index, name in enumerate(classes):
         own = points["label"] == index
         look: Look = {"color": inks[index], "mec": "white", "mew": 0.25, "ms": 4 if len(own) < 500 else 2.6}
-        axes.plot(points["x"][own], points["y"][own], "o", label=label(name) if index < 20 else "", **look)
+        axes.plot(points["x"][own], points["y"][own], "o", label=label(name) if name in named else "", **look)
     axes.set(xlabel=label(across, 50), ylabel=label(up, 40))
     axes.yaxis.set_visible(len(features) > 1)
     kit.legend(axes)

@@ -71,7 +71,8 @@ class Plot:
 
     def panels(self, count: int, across: int = 3, height: float = 2.3, **options: Any) -> list[Axes]:
         """In rows of up to `across`."""
-        rows, columns = -(-count // across), min(count, across)
+        rows = -(-count // across)
+        columns = -(-count // rows)
         cells = self.grid(rows, columns, NARROW if count == 1 else WIDE, rows * height, **options).ravel()
         for spare in cells[count:]:
             spare.remove()
@@ -174,7 +175,7 @@ def confusion(names: Sequence[str], labels: Array, predictions: Array, counts: A
     axes = plot.panel(*((NARROW, 2.8) if size < 7 else (4.8, 4)))
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     plot.figure.colorbar(image, label="Share of the true class", shrink=0.8)
-    ticks = evenly(size, 25)
+    ticks = range(0, size, -(-size // 25))
     texts = [label(names[tick], 14) for tick in ticks]
     axes.set_xticks(ticks, texts, rotation=90 if size * max(map(len, texts)) > 30 else 0)
     axes.set_yticks(ticks, texts)

@@ -29,7 +29,7 @@ def protocol_plots(run: Run) -> Plots:
         return
     if swept:
         yield traces_plot(trials, swept)
-    if cell and "sweeps" not in run.file:
+    if cell and "sweeps" not in run.file and trials.thresholds and not run.summary["skipped"]:
         yield "No patch traces were recorded. For their figures, run with --set stimulation.sweeps=true."
     yield from response_plots(trials)
     yield from waveform_plots(trials)

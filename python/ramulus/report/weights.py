@@ -4,7 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ramulus import Run, measures
-from ramulus.report.plot import GREY, Array, Plot, Plots, colour, first_of, label, log_scale
+from ramulus.report.plot import Array, Plot, Plots, colour, first_of, label, log_scale
+
+OUTLINE = "black"
 
 
 def weight_plots(run: Run) -> Plots:
@@ -26,7 +28,7 @@ def synapse_plot(run: Run, tables: list[tuple[str, str]]) -> Plot:
         "weights",
         "Synaptic weights",
         "The size of each synapse's pulse at the soma end of its segment, times the synapse's own gain."
-        " Grey is without that gain, where a rule has changed it.",
+        " The outline is without that gain, where a rule has changed it.",
     )
     shown = first_of(tables, 9, plot, "kinds of synapse")
     for axes, (population, name) in zip(plot.panels(len(shown)), shown, strict=True):
@@ -34,9 +36,9 @@ def synapse_plot(run: Run, tables: list[tuple[str, str]]) -> Plot:
             run.file["results/synapses"][population][name][key][()] for key in ("weight", "gain")
         )
         which = {"population": population, "synapses": name}
-        if (gains != 1).any():
-            _draw_spread(plot, axes, weights, GREY, "_mv", **which, part="without gain")
         _draw_spread(plot, axes, weights * gains, colour(0), "_mv", **which, part="with gain")
+        if (gains != 1).any():
+            _draw_spread(plot, axes, weights, OUTLINE, "_mv", **which, part="without gain")
         axes.set(
             title=f"{label(name, 16)} onto {label(population, 16)}", xlabel="|Weight| (mV)", ylabel="Synapses"
         )
@@ -59,9 +61,9 @@ def _draw_spread(plot: Plot, axes: Axes, values: Array, ink: str, unit: str, **w
     edges = {f"low{unit}": spread.edges[:-1], f"high{unit}": spread.edges[1:]}
     plot.add(**which, **edges, count=spread.counts, log_mean=spread.log_mean, log_sd=spread.log_sd)
     if len(spread.counts) == 1:
-        axes.vlines(spread.edges[0], 0, spread.counts[0], color=ink, linewidth=3)
+        axes.vlines(spread.edges[0], 0, spread.counts[0], color=ink, linewidth=1 if ink == OUTLINE else 3)
         axes.set_xticks([spread.edges[0]], [f"{spread.edges[0]:.4g}"])
         axes.set_ylim(bottom=0)
     elif len(spread.counts):
-        axes.stairs(spread.counts, spread.edges, fill=True, color=ink, alpha=0.8)
+        axes.stairs(spread.counts, spread.edges, fill=ink != OUTLINE, color=ink)
         log_scale(axes, "x")

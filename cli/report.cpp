@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include <CLI/App.hpp>
 
+#include "analysis/run_reader.hpp"
 #include "cli/python_command.hpp"
 #include "cli/verbs.hpp"
 
@@ -11,18 +14,29 @@ void add_report_verb(CLI::App& app, Action& chosen) {
   verb->add_option("-o,--output", "The page; by default NAME_report.html. Figures go in a folder beside it")
       ->type_name("PAGE.html");
   verb->add_option("--format", "Of the figures' files; by default png")->check(CLI::IsMember({"png", "svg"}));
+  verb->add_option("--by", "Of a batch: draw against this key, and pool the others; may be repeated")
+      ->type_name("KEY")
+      ->take_all();
+  verb->add_option("--measure", "Of a batch: draw this column of its table; may be repeated")
+      ->type_name("NAME")
+      ->take_all();
   verb->add_flag("--force")->description("Replace an existing page and figures");
   verb->add_flag("--json")->description("Print one JSON object, and nothing else");
   verb->callback([verb, &chosen] {
     std::vector<std::string> words;
-    for (const std::string name : {"--output", "--format"}) {
-      if (verb->count(name) > 0) words.push_back(name + "=" + verb->get_option(name)->results().front());
+    for (const std::string name : {"--output", "--format", "--by", "--measure"}) {
+      for (const std::string& value : verb->get_option(name)->results())
+        words.push_back(fmt::format("{}={}", name, value));
     }
     for (const std::string name : {"--force", "--json"}) {
       if (verb->count(name) > 0) words.push_back(name);
     }
-    words.insert(words.end(), {"--", verb->get_option("file")->results().front()});
-    chosen = [words] { return run_in_python("report", words); };
+    const std::string file = verb->get_option("file")->results().front();
+    words.insert(words.end(), {"--", file});
+    chosen = [file, words] {
+      if (!std::filesystem::is_directory(file)) vet_run_file(file);
+      return run_in_python("report", words);
+    };
   });
 }
 

@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
@@ -9,6 +10,7 @@
 #include "analysis/measures/spikes.hpp"
 #include "analysis/measures/waveforms.hpp"
 #include "analysis/measures/weights.hpp"
+#include "analysis/power_law.hpp"
 #include "models/electrodes/electrode_array.hpp"
 #include "python/bindings/bindings.hpp"
 #include "scenarios/files/csv_writer.hpp"
@@ -161,6 +163,11 @@ void bind_measures(nb::module_& module) {
   bind_responses(module);
   bind_weights(module);
   bind_spikes(module);
+  module.def("power_law", [](const Doubles& x, const Doubles& y) {
+    require(x.size() == y.size(), "each x needs a y");
+    const auto law = fit_power_law(view(x), view(y));
+    return law ? std::optional(std::tuple(law->coefficient, law->exponent)) : std::nullopt;
+  });
   module.def("place_on_dish", place_on_dish);
   module.def("write_csv", write_csv);
 }

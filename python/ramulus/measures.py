@@ -54,6 +54,13 @@ class WeightDistribution(NamedTuple):
     log_excess_kurtosis: float
 
 
+class PowerLaw(NamedTuple):
+    """`y = coefficient / x ** exponent`."""
+
+    coefficient: float
+    exponent: float
+
+
 class FiringStatistics(NamedTuple):
     """A row for each cell."""
 
@@ -134,6 +141,13 @@ def route_gains(parents: ArrayLike, before: ArrayLike, after: ArrayLike, origin:
 def weight_distribution(weights: ArrayLike, *, bins: int = 50) -> WeightDistribution:
     """The spread of the weights' sizes. Zeros are only counted."""
     return WeightDistribution(*_core.weight_distribution(_floats(weights), bins))
+
+
+def power_law(x: ArrayLike, y: ArrayLike) -> PowerLaw | None:
+    """By least squares on the logarithms. None unless all values are positive, and `x` has two that"
+    " differ."""
+    fit = _core.power_law(_floats(x), _floats(y))
+    return None if fit is None else PowerLaw(*fit)
 
 
 def firing_statistics(

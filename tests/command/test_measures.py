@@ -63,6 +63,10 @@ class ClosedForms(unittest.TestCase):
         route = measures.route_gains([-1, 0, 0, 2], [1, 1, 2, 1], [1.5, 9, 1, 4], origin=3)
         assert_array_equal(route, [[3, 2, 0], [4, 0.5, 1.5], [4, 2, 3]])
 
+    def test_power_law(self):
+        assert_allclose(measures.power_law([1, 4, 100], [3, 1.5, 0.3]), [3, 0.5])
+        self.assertIsNone(measures.power_law([1, 4], [3, 0]))
+
     def test_gamma_trains_have_their_rate_and_variation(self):
         _, times, ids = gamma_trains(100, shape=4)
         firing = measures.firing_statistics(times, ids, cells=101, stop_ms=STOP_MS)

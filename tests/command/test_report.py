@@ -114,6 +114,28 @@ class Figures(ReportTest):
         self.assertEqual(list(self.numbers("lattice_neurons", "part == 'spike'").time_ms), [10, 20, 50])
         self.assertEqual(list(self.numbers("lattice_neurons", "part == 'neuron'").value), [0.5, 0, -1, -5, 0])
 
+    def test_a_calibration(self):
+        self.report("calibration.toml")
+        self.assertAlmostEqual(
+            self.numbers("response_fit").eval("pulses * probability").sum(), self.summary["responses"]
+        )
+        fit = self.numbers("latency_fit")
+        error_ms = np.sqrt(np.mean((fit.latency_ms - fit.forecast_ms) ** 2))
+        self.assertAlmostEqual(error_ms, self.summary["held_out_latency_ms"])
+
+    def test_a_live_rig_gets_its_first_and_last_search(self):
+        scenario = ramulus.Scenario({"cell.morphology": "grown", "electrodes.near": {"beside": {"id": 5}}})
+        with ramulus.Rig(scenario, self.output) as rig:
+            for name in ("first", "second", "third"):
+                with rig.phase(name):
+                    for amplitude_mv in (-100, -900):
+                        rig.stimulate("near", amplitude_mv)
+                        rig.advance(1000)
+        write_report(self.output, self.folder / "page.html")
+        curves = self.numbers("response_probability")
+        self.assertEqual(list(curves.step.unique()), ["first at 0 s", "third at 4 s"])
+        self.assertEqual(list(curves.probability), [0, 1, 0, 1])
+
     def test_a_long_trace_keeps_its_peaks(self):
         self.report("replay.toml", "probes.trace={ quantity = 'patch', interval_ms = 0.05 }")
         drawn, probe = self.numbers("probes").value, self.summary["probes"]["trace"]
@@ -136,6 +158,69 @@ class Figures(ReportTest):
         }
         self.assertLessEqual({*ODD_NAMES[1:], "$x$", "@y"}, drawn)
         self.assertEqual(set(self.numbers("confusion").label), set(ODD_NAMES) - {"=1+2"} | {"'=1+2"})
+
+
+class Learning(ReportTest):
+    def setUp(self):
+        super().setUp()
+        points = np.random.default_rng(1).normal(size=(900, 4))
+        table = pd.DataFrame(points, columns=list("abcd")).assign(
+            kind=np.digitize(points.sum(axis=1), [-1, 1])
+        )
+        table.to_csv(self.folder / "table.csv", index=False)
+        settings = (
+            "data.path = 'table.csv'",
+            "network.dense_units = 4",
+            "training = { batch = 5, step = 0.02 }",
+        )
+        self.write("trees.toml", "\n".join(["kind = 'trees'", *settings]))
+
+    def test_trees(self):
+        self.report(self.folder / "trees.toml", "data.examples_per_class=[3, 10, 30]")
+        law = self.numbers("power_law")
+        assert_allclose(law.test_error, [row["test_error"] for row in self.summary["by_size"]])
+        self.assertAlmostEqual(law.exponent[0], self.summary["power_law"]["exponent"])
+        wrong = self.numbers("confusion", "label != prediction")["count"].sum()
+        self.assertAlmostEqual(wrong / self.summary["test_examples"], self.summary["test_error"])
+        self.assertAlmostEqual(self.numbers("learning").loss.iloc[-1], self.summary["loss"])
+
+    def test_a_batch_over_sizes_gets_the_power_law(self):
+        self.write(
+            "sweep.toml", "scenario = 'trees.toml'\nseeds = 3\nvary.data.examples_per_class = [3, 10, 30]"
+        )
+        self.ramulus("batch", "sweep.toml", "-o", "sizes")
+        write_report(self.folder / "sizes", self.folder / "page.html", measures=["loss"])
+        errors = (
+            pd.read_csv(self.folder / "sizes/results.csv")
+            .groupby("data.examples_per_class")
+            .test_error.mean()
+        )
+        slope, intercept = np.polyfit(np.log(errors.index), np.log(errors), 1)
+        assert_allclose(self.numbers("power_law").fitted_error, np.exp(intercept) * errors.index**slope)
+
+
+class Batches(ReportTest):
+    def sweep(self, *lines):
+        self.write("sweep.toml", "\n".join([f"scenario = '{TRAINING}'", "seeds = 3", *lines]))
+        self.ramulus("batch", "sweep.toml", "-o", "swept")
+        return pd.read_csv(self.folder / "swept/results.csv")
+
+    def test_curves_heat_maps_and_outcomes(self):
+        table = self.sweep("[vary]", "training.frequency_hz = [1, 5]", "training.lag_ms = [4, -4, 20]")
+        self.ramulus("report", "swept/", "--measure", "trained.change_mv", "-o", "page.html")
+        keys = ["training.frequency_hz", "training.lag_ms"]
+        wanted = table.groupby(keys)["trained.change_mv"].agg(["count", "mean", "std"])
+        for name in ("curves", "heat_maps"):
+            assert_allclose(self.numbers(name).set_index(keys).sort_index()[["n", "mean", "sd"]], wanted)
+        for outcome, count in table["trained.outcome"].value_counts().items():
+            self.assertEqual(self.numbers("outcomes")[outcome].sum(), count)
+
+    def test_drawn_keys_get_a_dot_for_each_run(self):
+        table = self.sweep("draws = 2", "vary.training.lag_ms = { uniform = [1, 30] }")
+        write_report(self.folder / "swept", self.folder / "page.html")
+        points = self.numbers("points")
+        self.assertIn("training.lag_ms", points)
+        assert_allclose(points, table[points.columns])
 
 
 class Command(ReportTest):

@@ -44,17 +44,13 @@ def activity_plots(run: Run) -> Plots:
     if len(names) > MOST_POPULATIONS:
         yield f"The figures of spikes show the first {MOST_POPULATIONS} of {len(names)} populations."
     groups = [
-        Group(name, _size(run, name), *run.spikes(name), kit.colour(index))
+        Group(name, run.size(name), *run.spikes(name), kit.colour(index))
         for index, name in enumerate(names[:MOST_POPULATIONS])
     ]
-    ends = [group.times_ms[end] for group in groups if len(group.times_ms) for end in (0, -1)]
-    if not ends:
+    if not any(len(group.times_ms) for group in groups):
         yield "No cell fired."
         return
-    activity = Activity(groups, 0, run.summary["duration_ms"])
-    if {"resume", "start_from"} & set(run.settings.get("checkpoint", {})):
-        yield "This run began at a checkpoint, so rates are taken from its first spike to its last."
-        activity = Activity(groups, min(ends), max(*ends, min(ends) + 1))
+    activity = Activity(groups, *run.span_ms)
     yield raster_plot(activity)
     activity.groups = [group for group in groups if len(group.times_ms) >= ENOUGH_SPIKES]
     if not activity.groups:
@@ -64,12 +60,6 @@ def activity_plots(run: Run) -> Plots:
     yield from correlogram_plots(activity)
     if len(run.file.get("stimuli/time", ())):
         yield peri_stimulus_plot(activity, run.file["stimuli/time"][()])
-
-
-def _size(run: Run, name: str) -> int:
-    if name in run.summary["populations"]:
-        return int(run.summary["populations"][name]["cells"])
-    return len(run.file["electrodes/label"]) if name == "array" else int(run.summary["input_sources"])
 
 
 def _round_up(least: float) -> float:

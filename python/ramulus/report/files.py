@@ -2,10 +2,13 @@
 
 import io
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ramulus import InputError, _core, open_run
+from ramulus.report.batch import Batch, batch_page, batch_plots
 from ramulus.report.page import FORMAT_VERSION, Page
 from ramulus.report.plot import Plot, Plots, paper_style
 from ramulus.report.runs import run_page, run_plots
@@ -29,10 +32,13 @@ def write_report(
     *,
     format: Literal["png", "svg"] = "png",
     force: bool = False,
+    by: Sequence[str] = (),
+    measures: Sequence[str] = (),
 ) -> Report:
     """Of a run file or a batch's folder. The page is by default NAME_report.html in the working folder.
 
     The figures go in a folder of the page's name, less its ending. Without `force`, neither may exist.
+    `by` and `measures` choose what is drawn of a batch, as for its statistics.
     """
     if format not in ("png", "svg"):
         raise InputError(f"format: must be png or svg, not {format!r}")
@@ -42,12 +48,28 @@ def write_report(
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the page's name must end in .html")
     folder = path.with_suffix("")
-    with paper_style(), open_run(source) as run, _core.StagedFile(path, force) as staged:
+    with (
+        _opened(source, by, measures) as (blank, plots),
+        _core.StagedFile(path, force) as staged,
+        paper_style(),
+    ):
         _check_folder(folder, force)
-        drawn = _drawn(run_page(run), run_plots(run))
+        drawn = _drawn(blank, plots)
         _write_figures(drawn, folder, format, force)
         staged.write_text(drawn.html(), "utf-8", errors="replace")
     return Report(path, folder, [plot.name for plot, _ in drawn.plots], drawn.notes)
+
+
+@contextmanager
+def _opened(source: Path, by: Sequence[str], measures: Sequence[str]) -> Iterator[tuple[Page, Plots]]:
+    if source.is_dir():
+        batch = Batch(source, by, measures)
+        yield batch_page(batch), batch_plots(batch)
+        return
+    with open_run(source) as run:
+        if by or measures:
+            raise InputError(f"{source}: --by and --measure are for a batch's folder, and this is a run")
+        yield run_page(run), run_plots(run)
 
 
 def _check_folder(folder: Path, force: bool) -> None:

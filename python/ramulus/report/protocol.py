@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from ramulus import Run, measures
 from ramulus.report import plot as kit
 from ramulus.report.cell import cell_plot, patched_cell, route_plot
-from ramulus.report.plot import GREY, WIDE, Array, Look, Plot, Plots, evenly, first_of, label
+from ramulus.report.plot import GREY, WIDE, Array, Columns, Look, Plot, Plots, evenly, first_of, label
 from ramulus.report.sweeps import overview_plot, swept_thresholds, traces_plot, waveform_plots
-from ramulus.report.trials import Series, Trials
+from ramulus.report.trials import Trials
 
 MOST_PULSES = 10_000
 RATE_WINDOW = 100
@@ -40,13 +40,7 @@ def protocol_plots(run: Run) -> Plots:
 
 
 def response_plots(trials: Trials) -> Plots:
-    series = trials.of_interest(trials.thresholds)
-    if not trials.thresholds and not trials.trains:  # As when a user's own loop gave the pulses.
-        electrodes = trials.stimuli["electrode"]
-        series = [
-            Series({"electrode": electrode, "step": "all pulses"}, trials.select(electrodes == electrode))
-            for electrode in dict.fromkeys(electrodes)
-        ]
+    series = trials.of_interest(trials.thresholds) or trials.live_searches()
     series = [one for one in series if not np.isnan(one.pulses["latency"]).all()] or series
     if not series:
         return
@@ -62,7 +56,7 @@ def response_plots(trials: Trials) -> Plots:
                 "mfc": "white",
                 "ls": ["-", "--", ":", "-."][index],
             }
-            axes.plot(curve.amplitude, curve.probability, marker="o", label=label(one.step, 16), **look)
+            axes.plot(curve.amplitude, curve.probability, marker="o", label=label(one.step, 28), **look)
             plot.add(electrode=electrode, step=one.step, **_with_unit(curve._asdict(), electrode))
         axes.set(title=trials.name(electrode), xlabel=f"Amplitude ({_unit(electrode)})", ylim=(-0.08, 1.08))
         axes.set_ylabel("Probability of a spike")
@@ -175,8 +169,26 @@ def history_plots(trials: Trials) -> Plots:
     yield plot
 
 
+def _draw_pulses(axes: Axes, trials: Trials, pulses: Columns, ms: float) -> None:
+    """The pair's electrodes, or a few others, have colours of their own."""
+    electrodes = list(dict.fromkeys(pulses["electrode"]))
+    marked = electrodes if len(electrodes) <= 6 else list(trials.roles)
+    kinds = [(~np.isin(pulses["electrode"], marked), "others" if marked else "all", "#777777")]
+    kinds += [(pulses["electrode"] == name, trials.name(name), trials.colour(name)) for name in marked]
+    failed = np.isnan(pulses["latency"])
+    for own, name, ink in (kind for kind in kinds if kind[0].any()):
+        x, y = pulses["time"][own] / ms, pulses["amplitude"][own]
+        look: Look = {"color": ink, "linestyle": "none", "rasterized": len(x) > 1000}
+        axes.plot(x[failed[own]], y[failed[own]], marker="|", ms=5, mew=0.45, **look)
+        axes.plot(x[~failed[own]], y[~failed[own]], marker="o", ms=3, mew=0, label=name, **look)
+
+
 def timeline_plot(trials: Trials) -> Plot:
-    plot = Plot("timeline", "Steps and pulses", "When each step ran, and each electrode's pulse.")
+    plot = Plot(
+        "timeline",
+        "Steps and pulses",
+        "When each step ran, and the electrodes' pulses: a dot for a spike, and a tick for a failure.",
+    )
     none = {key: np.array([]) for key in ("step", "start", "stop")}
     phases = trials.run.columns("phases") if "phases" in trials.run.file else none
     order = np.lexsort((-phases["stop"], phases["start"]))
@@ -201,14 +213,7 @@ def timeline_plot(trials: Trials) -> Plot:
     pulses = trials.select(rows[evenly(len(rows), MOST_PULSES)])
     if len(rows) > MOST_PULSES:
         plot.caption += f" It shows {MOST_PULSES:,} of {len(rows):,} pulses, evenly chosen."
-    failed = np.isnan(pulses["latency"])
-    for own, name, look in (
-        (failed, "Failure", {"color": "#BBBBBB", "ms": 5}),
-        (~failed, "Spike", {"ms": 2.5}),
-    ):
-        axes.plot(
-            pulses["time"][own] / ms, pulses["amplitude"][own], ".", label=name, rasterized=True, **look
-        )
+    _draw_pulses(axes, trials, pulses, ms)
     axes.set_ylabel("Amplitude (mV)")
     axes.invert_yaxis()
     kit.legend(axes)

@@ -2,16 +2,20 @@
 
 from ramulus import Run
 from ramulus.report.activity import activity_plots
+from ramulus.report.calibration import calibration_plots
 from ramulus.report.lattice import classifier_plots, lattice_neuron_plots
 from ramulus.report.page import Page
 from ramulus.report.plot import Plots
 from ramulus.report.probes import probe_plots
 from ramulus.report.protocol import protocol_plots
+from ramulus.report.trees import tree_plots
 from ramulus.report.weights import weight_plots
 
 BY_KIND = {
     "simulation": [protocol_plots, lattice_neuron_plots, activity_plots, weight_plots, probe_plots],
     "lattice": [classifier_plots, lattice_neuron_plots],
+    "trees": [tree_plots],
+    "calibration": [calibration_plots],
 }
 
 

@@ -64,6 +64,24 @@ class Trials:
         pair = [one for electrode in self.roles for one in series if one.electrode == electrode]
         return pair or series
 
+    def live_searches(self) -> list[Series]:
+        """Of a user's own loop: for each electrode, the first and last phase that varied its amplitude."""
+        phases = self.run.columns("phases") if "phases" in self.run.file else {}
+        by_time = np.argsort(self.stimuli["time"], kind="stable")
+        times = self.stimuli["time"][by_time]
+        found: dict[str, list[Series]] = {}
+        for row in np.flatnonzero(phases["kind"] == "live") if phases else ():
+            start, stop = np.searchsorted(times, [phases["start"][row], phases["stop"][row]])
+            rows = by_time[start:stop]
+            step = f"{phases['step'][row]} at {phases['start'][row] / 1000:.4g} s"
+            for electrode in dict.fromkeys(self.stimuli["electrode"][rows]):
+                pulses = self.select(rows[self.stimuli["electrode"][rows] == electrode])
+                if np.ptp(pulses["amplitude"]) > 0:
+                    found.setdefault(electrode, [])[1:] = [
+                        Series({"electrode": electrode, "step": step}, pulses)
+                    ]
+        return [series for own in found.values() for series in own]
+
     def sweep_rows(self, ids: Array) -> Array:
         """For each stimulus its row in /sweeps, or -1."""
         swept = self.run.file["sweeps/stimulus"][()].tolist() if "sweeps" in self.run.file else []

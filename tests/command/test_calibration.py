@@ -1,6 +1,5 @@
 """Calibration recovers the cells that the simulator ran, and the cells that it writes repeat their trials."""
 
-import csv
 import math
 import tomllib
 
@@ -51,13 +50,9 @@ class CalibrationTest(CommandTest):
         return table | {"electrode": table["electrode"].astype(str)}
 
     def simulate(self, scenario, *overrides):
-        """Runs it, and saves its trials."""
+        """Runs it, and exports its trials."""
         table = self.stimuli_of(scenario, *overrides)
-        names = ["time", "electrode", "amplitude", "duration", "latency", "waveform", "placement"]
-        with (self.folder / "trials.csv").open("w") as file:
-            writer = csv.writer(file)
-            writer.writerow([*HEADER.split(","), "waveform", "placement"])
-            writer.writerows(zip(*(table[name].tolist() for name in names), strict=True))
+        self.ramulus("export", "run.h5", "--only", "stimuli", "-o", "trials.csv", "--force")
         return table
 
     def words(self, *overrides):
@@ -278,6 +273,12 @@ class TrialFileTest(CalibrationTest):
         columns = ["trials.time_column=when", "trials.electrode_column=2", "trials.duration_ms=2"]
         units = ["trials.time_unit=ms", "trials.amplitude_unit=mV", "trials.latency_unit=ms"]
         self.assertEqual(self.calibrate(*columns, *units), clean)
+
+    def test_the_pipettes_rows_of_an_export_are_left_out(self):
+        given = self.simulate(EXAMPLES / "pipette_pairing.toml")
+        by_pipette = np.sum(given["electrode"] == "pipette")
+        self.assertGreater(by_pipette, 0)
+        self.assertEqual(self.calibrate("trials.paired=keep")["rows_left_out"], by_pipette)
 
     def test_parts_of_a_file_can_be_chosen(self):
         late = staircase("A", 100_000, threshold_mv=400)

@@ -16,7 +16,7 @@ TextWriter::TextWriter(const std::filesystem::path& path, bool overwrite)
 
 void TextWriter::write(std::string_view text) {
   constexpr std::size_t bytes_between_syncs = std::size_t{8} << 20;
-  stream_.write(text.data(), std::ssize(text));
+  stream_ << text;
   check();
   unsynced_bytes_ += text.size();
   if (unsynced_bytes_ < bytes_between_syncs) return;

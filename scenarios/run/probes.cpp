@@ -31,7 +31,8 @@ void add_frame(std::span<const float> frame, ProbeReading& reading) {
   for (const float value : frame) reading.add(value);
 }
 
-void describe(const Probe& probe, const std::string& group, const Network& network, RunWriter& file) {
+void describe(const Probe& probe, const Network& network, RunWriter& file) {
+  const std::string group = (probe.interval ? "/report/" : "/events/") + probe.name;
   const char* quantity = probe.quantity == Quantity::gain ? "gain" : "level";
   file.attribute<std::string>(group, "quantity", probe.quantity ? quantity : "patch");
   file.attribute(group, "population", network.populations[probe.population].name);
@@ -43,8 +44,7 @@ Probes::Probes(const std::vector<Probe>& probes, Culture& culture, const Rig& ri
                RunWriter* file)
     : culture_(culture), rig_(rig) {
   for (const Probe& probe : probes) {
-    if (file != nullptr)
-      describe(probe, (probe.interval ? "/report/" : "/events/") + probe.name, culture.network(), *file);
+    if (file != nullptr) describe(probe, culture.network(), *file);
     if (!probe.interval) {
       for (const std::uint32_t cell : probe.cells) {
         TreeBlock& block = culture.tree_block_of({probe.population, cell});

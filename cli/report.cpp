@@ -2,6 +2,7 @@
 
 #include <CLI/App.hpp>
 
+#include "analysis/batch_table.hpp"
 #include "analysis/run_reader.hpp"
 #include "cli/python_command.hpp"
 #include "cli/verbs.hpp"
@@ -34,7 +35,7 @@ void add_report_verb(CLI::App& app, Action& chosen) {
     const std::string file = verb->get_option("file")->results().front();
     words.insert(words.end(), {"--", file});
     chosen = [file, words] {
-      if (!std::filesystem::is_directory(file)) vet_run_file(file);
+      if (!std::filesystem::is_directory(file) && !batch::is_table_file(file)) vet_run_file(file);
       return run_in_python("report", words);
     };
   });

@@ -215,9 +215,15 @@ class Batches(ReportTest):
         for outcome, count in table["trained.outcome"].value_counts().items():
             self.assertEqual(self.numbers("outcomes")[outcome].sum(), count)
 
+    def test_paired_keys_make_one_axis(self):
+        self.sweep("[[paired]]", "training.frequency_hz = [1, 5]", "training.pairs = [10, 50]")
+        report = write_report(self.folder / "swept", self.folder / "page.html")
+        self.assertEqual(report.figures, ["curves", "outcomes"])
+        self.assertEqual(list(self.numbers("outcomes")["training.frequency_hz"]), [1, 5])
+
     def test_drawn_keys_get_a_dot_for_each_run(self):
         table = self.sweep("draws = 2", "vary.training.lag_ms = { uniform = [1, 30] }")
-        write_report(self.folder / "swept", self.folder / "page.html")
+        write_report(self.folder / "swept/results.h5", self.folder / "page.html")
         points = self.numbers("points")
         self.assertIn("training.lag_ms", points)
         assert_allclose(points, table[points.columns])

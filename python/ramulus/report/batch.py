@@ -1,6 +1,7 @@
 """Figures of a batch. Its means and intervals are those of `ramulus show`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +66,15 @@ class Batch:
         self.statistics = self.query(by, measures)
         self.groups: list[Group] = self.statistics["groups"]
         self.measures: list[str] = self.statistics["measures"]
-        # The first is drawn across.
-        keys = (Axis(key, self.groups) for key in self.statistics["by"])
-        varied = (axis for axis in keys if len(axis.levels) > 1)
-        self.axes = sorted(varied, key=lambda axis: (len(axis.levels), axis.numeric))[::-1]
+        # The first is drawn across. A key that is fixed, or paired with one of these, adds no axis.
+        self.axes: list[Axis] = []
+        keys = [Axis(key, self.groups) for key in self.statistics["by"]]
+        for axis in sorted(keys, key=lambda axis: (len(axis.levels), axis.numeric))[::-1]:
+            if self._combinations([*self.axes, axis]) > self._combinations(self.axes):
+                self.axes.append(axis)
+
+    def _combinations(self, axes: list[Axis]) -> int:
+        return len({tuple(axis.place(group) for axis in axes) for group in self.groups})
 
     def open_table(self) -> Any:
         return h5py.File(_core.find_batch_table(self.path), "r")
@@ -102,6 +108,15 @@ def _estimates(groups: list[Group], measure: str) -> dict[str, Array]:
 
 def _parameters(groups: list[Group]) -> dict[str, Array]:
     return {key: np.array([group["parameters"][key] for group in groups]) for key in groups[0]["parameters"]}
+
+
+def is_batch(path: Path) -> bool:
+    """A folder, or the table in one."""
+    if path.is_dir():
+        return True
+    with suppress(OSError), h5py.File(path, "r") as file:
+        return "batch_format_version" in file.attrs
+    return False
 
 
 def batch_page(batch: Batch) -> Page:
@@ -142,6 +157,8 @@ def batch_plots(batch: Batch) -> Plots:
 def curves_plot(batch: Batch, known: list[str]) -> Plot:
     plot = Plot("curves", "Means", "Means over cells or seeds, with their 95% confidence intervals.")
     across = batch.axes[0]
+    if len(batch.axes) < len(batch.statistics["by"]):
+        plot.caption += " Keys that go in step with those drawn are in the table."
     shown = first_of(known, MOST_MEASURES, plot, "measures")
     series = first_of(list(batch.series(batch.groups, across).items()), 8, plot, "series")
     panels = plot.panels(

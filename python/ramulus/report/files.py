@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ramulus import InputError, _core, open_run
-from ramulus.report.batch import Batch, batch_page, batch_plots
+from ramulus.report.batch import Batch, batch_page, batch_plots, is_batch
 from ramulus.report.page import FORMAT_VERSION, Page
 from ramulus.report.plot import Plot, Plots, paper_style
 from ramulus.report.runs import run_page, run_plots
@@ -62,7 +62,7 @@ def write_report(
 
 @contextmanager
 def _opened(source: Path, by: Sequence[str], measures: Sequence[str]) -> Iterator[tuple[Page, Plots]]:
-    if source.is_dir():
+    if is_batch(source):
         batch = Batch(source, by, measures)
         yield batch_page(batch), batch_plots(batch)
         return

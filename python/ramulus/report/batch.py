@@ -96,8 +96,13 @@ class Batch:
 
 
 def _name(level: Any) -> str:
-    text = f"{level:g}" if isinstance(level, float) else cell_text(level)
-    return label(text.rpartition("/")[2], 22)
+    return label(cell_text(level).rpartition("/")[2], 22)
+
+
+def _some(series: dict[str, list[Group]], plot: Plot) -> list[tuple[str, list[Group]]]:
+    named = list(series.items())
+    count = len(first_of(named, 8, plot, "series, evenly chosen"))
+    return [named[index] for index in evenly(len(named), count)]
 
 
 def _estimates(groups: list[Group], measure: str) -> dict[str, Array]:
@@ -160,7 +165,7 @@ def curves_plot(batch: Batch, known: list[str]) -> Plot:
     if len(batch.axes) < len(batch.statistics["by"]):
         plot.caption += " Keys that go in step with those drawn are in the table."
     shown = first_of(known, MOST_MEASURES, plot, "measures")
-    series = first_of(list(batch.series(batch.groups, across).items()), 8, plot, "series")
+    series = _some(batch.series(batch.groups, across), plot)
     panels = plot.panels(
         len(shown), across=2, height=2.8 if across.numeric else 3.2, sharey=all(map(_is_change, shown))
     )
@@ -196,6 +201,9 @@ def _draw_estimates(
         x = np.array(across.levels)[places]
         axes.plot(x, mean, "o-", ms=3 if len(x) < 50 else 1, **look)
         axes.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
+        gaps = np.isnan([np.nan, *low, np.nan])
+        alone = gaps[:-2] & gaps[2:]  # A band has no width there.
+        axes.vlines(x[alone], low[alone], high[alone], color=look["color"], linewidth=0.8)
     else:
         axes.plot(places + shift, mean, "o", **look)
         axes.vlines(places + shift, low, high, color=look["color"], linewidth=0.8)
@@ -217,7 +225,7 @@ def heat_plot(batch: Batch, known: list[str]) -> Plot:
     plot = Plot(
         "heat_maps",
         "Heat maps",
-        "The mean, and the standard deviation over cells or seeds. Hatched fields have none.",
+        "The mean and, over several cells or seeds, the standard deviation. Hatched fields have none.",
     )
     across, up = batch.axes[:2]
     shown = first_of(known, MOST_MEASURES, plot, "measures")
@@ -226,9 +234,11 @@ def heat_plot(batch: Batch, known: list[str]) -> Plot:
         groups = batch.query([across.key, up.key], shown)["groups"]
         plot.caption += f" They pool {', '.join(label(axis.key, 44) for axis in batch.axes[2:])}."
     height = (0.8 if across.numeric else 1.6) + np.clip(0.2 * len(up.levels), 1.3, 2.2)
-    for pair, measure in zip(plot.grid(len(shown), 2, WIDE, height * len(shown)), shown, strict=True):
+    keys = ("mean", "sd") if any(_estimates(groups, name)["n"].max() > 1 for name in shown) else ("mean",)
+    grid = plot.grid(len(shown), len(keys), WIDE if len(keys) > 1 else 4.4, height * len(shown))
+    for pair, measure in zip(grid, shown, strict=True):
         estimates = _estimates(groups, measure)
-        for axes, key in zip(pair, ("mean", "sd"), strict=True):
+        for axes, key in zip(pair, keys, strict=True):
             field = np.full((len(up.levels), len(across.levels)), np.nan)
             field[list(map(up.place, groups)), list(map(across.place, groups))] = estimates[key]
             _draw_field(plot, axes, field, is_spread=key == "sd", is_change=_is_change(measure))
@@ -286,8 +296,7 @@ def outcomes_plot(batch: Batch) -> Plot:
         "outcomes", "Outcomes", f"What became of the size of the {role} electrode's threshold, in each run."
     )
     across = batch.axes[0] if batch.axes else None
-    series = list((batch.series(batch.groups, across) if across else {"": batch.groups}).items())
-    shown = first_of(series, 8, plot, "series")
+    shown = _some(batch.series(batch.groups, across) if across else {"": batch.groups}, plot)
     panels = plot.panels(
         len(shown), across=2, height=2.2 if across is None or across.numeric else 2.9, sharey=True
     )
@@ -321,7 +330,7 @@ def power_law_plots(batch: Batch) -> Plots:
     plot.caption += " Dots are means over the seeds, with their 95% confidence intervals."
     axes = plot.figure.axes[0]
     series = batch.series(batch.query(batch.statistics["by"], ["test_error"])["groups"], across)
-    for name, groups in first_of(list(series.items()), 8, plot, "series"):
+    for name, groups in _some(series, plot):
         groups = [group for group in groups if group["measures"]["test_error"]["n"]]
         sizes = np.array([group["parameters"][SIZE] for group in groups], dtype=float)
         estimates = _estimates(groups, "test_error")

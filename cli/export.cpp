@@ -125,8 +125,7 @@ int export_nwb(const ExportArguments& arguments, const ExportSource& source, con
     std::optional<OutputFolder> trial;  // Every output is checked before Python writes the first.
     if (!is_one_file) trial.emplace(options.output);
     for (const ExportSource::Run& run : source.runs) {
-      const fs::path output =
-          is_one_file ? options.output : options.output / (run.file.stem().string() + ".nwb");
+      const fs::path output = is_one_file ? options.output : options.output / (run.name + ".nwb");
       StagedFile::check_target(output, options.overwrite);
       words.insert(words.end(), {run.file.string(), output.string()});
     }

@@ -42,7 +42,7 @@ ExportSource open_batch(const fs::path& path) {
   for (std::size_t row = 0; row < files.size(); ++row) {
     // Deleting the folder of runs is the way to keep none.
     if (!files[row].empty() && fs::exists((folder / files[row]).parent_path()))
-      source.runs.push_back({folder / files[row], row});
+      source.runs.push_back({folder / files[row], fmt::format("point_{}", row), row});
   }
   return source;
 }
@@ -63,7 +63,8 @@ std::vector<TableListing> list_tables(const ExportSource& source) {
 ExportSource open_export_source(const fs::path& path) {
   std::error_code unreadable;
   const bool is_batch = fs::is_directory(path, unreadable) || batch::is_table_file(path);
-  ExportSource source = is_batch ? open_batch(path) : ExportSource{path, {}, {{path}}, {}};
+  ExportSource source =
+      is_batch ? open_batch(path) : ExportSource{path, {}, {{path, path.stem().string()}}, {}};
   for (const ExportSource::Run& run : source.runs) vet_run_file(run.file);
   return source;
 }

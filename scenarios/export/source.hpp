@@ -13,6 +13,7 @@ namespace ramulus {
 struct ExportSource {
   struct Run {
     std::filesystem::path file;
+    std::string name;     ///< For its outputs. In a batch it tells the point, as the file's name does not.
     std::size_t row = 0;  ///< In `keys`.
   };
 

@@ -94,7 +94,7 @@ std::vector<ExportedFile> export_swc(const ExportSource& source, const ExportOpt
   if (!is_one_file) folder.emplace(options.output);
   std::deque<CellFiles> cells;
   for (const ExportSource::Run& run : source.runs) {
-    const std::string prefix = source.points ? run.file.stem().string() + "." : "";
+    const std::string prefix = source.points ? run.name + "." : "";
     for (const std::string& population : chosen_populations(run.file, options.selection)) {
       if (is_one_file && !cells.empty()) {
         throw InputError(

@@ -7,7 +7,6 @@ import resource
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import h5py
 import libsonata
@@ -179,7 +178,7 @@ class BatchTest(ExportTest):
             for key, column in zip(keys, found, strict=True):
                 self.assertEqual(set(column[found[0] == point]), {float(results[key][point])})
 
-        stems = [Path(name).stem for name in results["run_file"]]
+        stems = [f"point_{point}" for point in results["point"]]
         for options, endings in (
             ("swc", [".cells.swc", ".cells_gains.csv"]),
             ("nwb --only spikes", [".nwb"]),
@@ -322,7 +321,8 @@ class SafetyTest(ExportTest):
         for name in ("text.h5", "foreign.h5", "cut.h5", "tree.h5"):
             replay = ["run", EXAMPLES / "replay.toml", *sets(f"input.path={name}")]
             resume = ["check", "culture.toml", *sets(f"checkpoint.resume={name}")]
-            for words in (["show", name], ["export", name], ["export", name, "-o", "a.nwb"], replay, resume):
+            nwb = ["export", name, "-o", "a.nwb"]
+            for words in (["show", name], ["report", name], ["export", name], nwb, replay, resume):
                 with self.subTest(words):
                     self.assert_fails(words, 2, f".*{name}(:1)?: ")
 

@@ -205,7 +205,7 @@ def correlogram_plots(activity: Activity) -> Plots:
         "correlogram",
         "Cross-correlogram",
         "The rate of a population's odd cells around the spikes of its even cells, over its first 200 cells."
-        " It is flat if they fire independently.",
+        f" It takes their last {CORRELATED_SPIKES:,} spikes at most, and is flat if they fire independently.",
     )
     axes = plot.panel(4.8, 2.2)
     for group in groups:

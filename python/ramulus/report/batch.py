@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from ramulus import _core, measures, open_batch
 from ramulus.report import plot as kit
 from ramulus.report.page import Page, cell_text
-from ramulus.report.plot import WIDE, Array, Look, Plot, Plots, evenly, first_of, label
+from ramulus.report.plot import WIDE, Array, Look, Plot, Plots, first_of, label, spread_of
 from ramulus.report.trees import draw_power_law, finish_power_law, power_law_plot
 
 SIZE = "data.examples_per_class"
@@ -101,8 +101,7 @@ def _name(level: Any) -> str:
 
 def _some(series: dict[str, list[Group]], plot: Plot) -> list[tuple[str, list[Group]]]:
     named = list(series.items())
-    count = len(first_of(named, 8, plot, "series, evenly chosen"))
-    return [named[index] for index in evenly(len(named), count)]
+    return [named[index] for index in spread_of(len(named), 8, plot, "series")]
 
 
 def _estimates(groups: list[Group], measure: str) -> dict[str, Array]:
@@ -273,8 +272,7 @@ def points_plots(batch: Batch, known: list[str]) -> Plots:
             return
         plot = Plot("points", "Single runs", "A dot for each run that gave a value.")
         keys, shown = list(first_of(keys, 3, plot, "keys")), first_of(known, MOST_MEASURES, plot, "measures")
-        rows = evenly(batch.statistics["points"], MOST_POINTS)
-        first_of(range(batch.statistics["points"]), MOST_POINTS, plot, "points, evenly chosen")
+        rows = spread_of(batch.statistics["points"], MOST_POINTS, plot, "points")
         columns = {name: table["table"][name][()][rows] for name in ("point", *keys, *shown)}
     pairs = [(key, measure) for measure in shown for key in keys]
     for axes, (key, measure) in zip(

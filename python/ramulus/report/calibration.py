@@ -4,7 +4,7 @@ import numpy as np
 
 from ramulus import Run, measures
 from ramulus.report import plot as kit
-from ramulus.report.plot import Columns, Look, Plot, Plots, evenly, first_of, label
+from ramulus.report.plot import Columns, Look, Plot, Plots, first_of, label, spread_of
 
 MOST_ELECTRODES = 9
 MOST_TRIALS = 5000
@@ -63,9 +63,7 @@ def latency_plot(by_electrode: dict[str, Columns]) -> Plot:
     for axes, name in zip(plot.panels(len(shown)), shown, strict=True):
         trials = by_electrode[name]
         rows = np.flatnonzero(~np.isnan(trials["latency"]))
-        if len(rows) > MOST_TRIALS:
-            plot.caption += f" Of {label(name)} it shows {MOST_TRIALS:,}, evenly chosen."
-        rows = rows[evenly(len(rows), MOST_TRIALS)]
+        rows = rows[spread_of(len(rows), MOST_TRIALS, plot, "responses")]
         measured, forecast = trials["latency"][rows], trials["predicted_latency"][rows]
         axes.plot(rows + 1, measured, color="#AAAAAA", ms=5, **dots)
         axes.plot(rows + 1, forecast, color=kit.colour(0), ms=2.5, **dots)

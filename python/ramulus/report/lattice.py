@@ -41,7 +41,7 @@ def regions_plot(run: Run, classes: list[str], features: list[str]) -> Plot:
         "Decision regions",
         "The class that the final classifier gives to each point; paler where no neuron fires, and the"
         " greatest value decides. Dots are"
-        f" {'training rows' if trained else 'the rows that it was asked, by prediction'}.",
+        f" {'up to 5,000 training rows' if trained else 'the rows that it was asked, by prediction'}.",
     )
     if len(features) > 2:
         plot.caption += (

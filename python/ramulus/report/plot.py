@@ -158,9 +158,16 @@ def evenly(count: int, most: int) -> Array:
 
 def first_of(items: Sequence[T], most: int, plot: Plot, what: str) -> Sequence[T]:
     """The caption tells if some are left out."""
-    if len(items) > most:
-        plot.caption += f" It shows {most:,} of {len(items):,} {what}."
+    remark = f" It shows {most:,} of {len(items):,} {what}."
+    if len(items) > most and remark not in plot.caption:
+        plot.caption += remark
     return items[:most]
+
+
+def spread_of(count: int, most: int, plot: Plot, what: str) -> Array:
+    """The same for indices that are evenly chosen."""
+    first_of(range(count), most, plot, f"{what}, evenly chosen")
+    return evenly(count, most)
 
 
 def confusion(names: Sequence[str], labels: Array, predictions: Array, counts: Array, rows: str) -> Plot:

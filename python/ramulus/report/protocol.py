@@ -6,7 +6,19 @@ from matplotlib.axes import Axes
 from ramulus import Run, measures
 from ramulus.report import plot as kit
 from ramulus.report.cell import cell_plot, patched_cell, route_plot
-from ramulus.report.plot import GREY, WIDE, Array, Columns, Look, Plot, Plots, evenly, first_of, label
+from ramulus.report.plot import (
+    GREY,
+    WIDE,
+    Array,
+    Columns,
+    Look,
+    Plot,
+    Plots,
+    evenly,
+    first_of,
+    label,
+    spread_of,
+)
 from ramulus.report.sweeps import overview_plot, swept_thresholds, traces_plot, waveform_plots
 from ramulus.report.trials import Trials
 
@@ -46,7 +58,7 @@ def response_plots(trials: Trials) -> Plots:
         return
     plot = Plot("response_probability", "Response probability", "The share of pulses that evoked a spike.")
     shown = first_of(list(dict.fromkeys(one.electrode for one in series)), 6, plot, "electrodes")
-    for axes, electrode in zip(plot.panels(len(shown), height=2.2, sharey=True), shown, strict=True):
+    for axes, electrode in zip(plot.panels(len(shown), height=2.5, sharey=True), shown, strict=True):
         own = first_of([one for one in series if one.electrode == electrode], 4, plot, "steps")
         for index, one in enumerate(own):
             curve = measures.response_curve(one.pulses["amplitude"], one.pulses["latency"])
@@ -61,7 +73,7 @@ def response_plots(trials: Trials) -> Plots:
         axes.set(title=trials.name(electrode), xlabel=f"Amplitude ({_unit(electrode)})", ylim=(-0.08, 1.08))
         axes.set_ylabel("Probability of a spike")
         axes.xaxis.set_inverted(electrode != "pipette")
-        axes.legend(loc="upper left")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.28), ncols=3 if trials.thresholds else 1)
     yield plot
 
 
@@ -73,9 +85,9 @@ def _with_unit(columns: dict[str, Array], electrode: str) -> dict[str, Array]:
     return {f"amplitude_{_unit(electrode).lower()}": columns.pop("amplitude")} | columns
 
 
-def _draw_latencies(axes: Axes, latencies: Array, colour: str, name: str, lane: int = 0) -> Array:
+def _draw_latencies(plot: Plot, axes: Axes, latencies: Array, colour: str, name: str, lane: int = 0) -> Array:
     """Failures are ticks along the bottom. Gives the pulses that were drawn."""
-    shown = evenly(len(latencies), MOST_PULSES)
+    shown = spread_of(len(latencies), MOST_PULSES, plot, "pulses")
     axes.plot(shown + 1, latencies[shown], ".", color=colour, ms=2 if len(shown) > 100 else 4, label=name)
     failed = shown[np.isnan(latencies[shown])] + 1
     height = np.full(len(failed), 0.04 + 0.06 * lane)
@@ -102,7 +114,7 @@ def latency_plots(trials: Trials) -> Plots:
     for (upper, lower), train in zip(grid.T, shown, strict=True):
         latencies, frequency_hz = train.pulses["latency"], train.result["frequency_hz"]
         rates = measures.effective_rate(latencies, frequency_hz, window=RATE_WINDOW)
-        drawn = _draw_latencies(upper, latencies, trials.colour(train.electrode), "")
+        drawn = _draw_latencies(plot, upper, latencies, trials.colour(train.electrode), "")
         upper.set_title(f"{trials.name(train.electrode)}, {label(train.step, 12)} at {frequency_hz:g} Hz")
         lower.plot(drawn + 1, rates[drawn], color="black")
         lower.axhline(
@@ -139,7 +151,9 @@ def pairing_plots(trials: Trials) -> Plots:
     for axes, step in zip(plot.grid(len(shown), 1, 5.4, 2.2 * len(shown)).ravel(), shown, strict=True):
         for lane, electrode in enumerate(dict.fromkeys(steps[step]["electrode"])):
             latencies = steps[step]["latency"][steps[step]["electrode"] == electrode]
-            drawn = _draw_latencies(axes, latencies, trials.colour(electrode), trials.name(electrode), lane)
+            drawn = _draw_latencies(
+                plot, axes, latencies, trials.colour(electrode), trials.name(electrode), lane
+            )
             plot.add(step=step, electrode=electrode, pair=drawn + 1, latency_ms=latencies[drawn])
         axes.set(title=label(step), xlabel="Pair")
         kit.legend(axes)
@@ -210,9 +224,7 @@ def timeline_plot(trials: Trials) -> Plot:
         above[0].set_ylim(len(steps) - 0.4, -0.6)
 
     rows = np.flatnonzero(trials.stimuli["electrode"] != "pipette")
-    pulses = trials.select(rows[evenly(len(rows), MOST_PULSES)])
-    if len(rows) > MOST_PULSES:
-        plot.caption += f" It shows {MOST_PULSES:,} of {len(rows):,} pulses, evenly chosen."
+    pulses = trials.select(rows[spread_of(len(rows), MOST_PULSES, plot, "pulses")])
     _draw_pulses(axes, trials, pulses, ms)
     axes.set_ylabel("Amplitude (mV)")
     axes.invert_yaxis()

@@ -64,7 +64,8 @@ def _draw_estimates(plot: Plot, panels: list[Axes], trials: Trials, estimates: l
         for slot, amplitude in enumerate(ladder):
             if amplitude == threshold:
                 axes.axvspan(slot - 0.5, slot + 0.5, color="#EFEFEF", linewidth=0)
-            own = rows[(series.pulses["amplitude"] == amplitude) & (rows >= 0)][:MOST_PULSES]
+            swept = rows[(series.pulses["amplitude"] == amplitude) & (rows >= 0)].tolist()
+            own = first_of(swept, MOST_PULSES, plot, "pulses at each amplitude")
             for pulse, row in enumerate(own):
                 time_ms, voltage = _sweep(trials, row)
                 across = (pulse + np.linspace(0, 0.9, len(voltage))) / len(own)
@@ -115,6 +116,7 @@ def _waveform_plot(trials: Trials, electrodes: Array, spikes: measures.WaveformC
     axes = plot.panel(4.8, 2.6)
     pairs = zip(electrodes, spikes.classes, strict=True)
     groups = list(dict.fromkeys((electrode, kind) for electrode, kind in pairs if kind >= 0))
+    groups.sort(key=lambda group: group[0] not in trials.roles)
     seen: list[int] = []
     for electrode, kind in first_of(groups, 8, plot, "groups of an electrode and a class"):
         own = spikes.aligned_mv[(electrodes == electrode) & (spikes.classes == kind)]
@@ -129,7 +131,7 @@ def _waveform_plot(trials: Trials, electrodes: Array, spikes: measures.WaveformC
         seen.append(kind)
         voltages = {"mean_mv": own.mean(axis=0), "least_mv": own.min(axis=0), "most_mv": own.max(axis=0)}
         plot.add(electrode=electrode, waveform_class=kind + 1, time_ms=spikes.time_ms.round(6), **voltages)
-    plot.caption += " Lines are means, and grey their range."
+    plot.caption += f" Lines are means, and grey their range, over at most {MOST_SPIKES} spikes in all."
     axes.set(xlabel="Time from the crossing (ms)", ylabel="Voltage (mV)")
     legend(axes)
     return plot

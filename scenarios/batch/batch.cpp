@@ -185,7 +185,7 @@ class Batch {
   void count() {
     journal_.emplace(folder_.journal(), *points_,
                      [this](auto id, auto entry) { return files_are_there(id, entry); });
-    to_do_.clear();
+    to_do_ = std::vector<std::uint32_t>();  // Unlike clear(), this leaves its memory to the table.
     result.first_failure.clear();
     done_ = result.failed = result.missing = 0;
     const Share share = share_.value_or(Share{});

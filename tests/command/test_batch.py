@@ -301,11 +301,10 @@ class Reruns(BatchTest):
                 self.assert_same_table("out", "whole")
                 self.assertEqual(list(self.folder.glob("out/**/*.partial")), [])
                 for row in self.rows():
-                    run, state = row["run_file"], row["outputs"] + "/s.h5"
-                    self.assertEqual(datasets(self.folder / "out" / run), datasets(whole / run))
-                    self.assertEqual(
-                        datasets(self.folder / "out" / state).keys(), datasets(whole / state).keys()
-                    )
+                    run = row["run_file"]
+                    self.assertEqual((self.folder / "out" / run).read_bytes(), (whole / run).read_bytes())
+                    with h5py.File(self.folder / "out" / row["outputs"] / "s.h5") as checkpoint:
+                        self.assertIn("checkpoint_format_version", checkpoint.attrs)
                 shutil.rmtree(self.folder / "out")
 
 

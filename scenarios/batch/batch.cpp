@@ -5,6 +5,7 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tuple>
 
 #include "scenarios/batch/point.hpp"
 #include "scenarios/batch/slurm.hpp"
@@ -40,7 +41,8 @@ class CheckedSweep {
     return finished;
   }
 
-  bool report(std::string_view stage, std::size_t done, std::size_t total, double progress) const {
+  [[nodiscard]] bool report(std::string_view stage, std::size_t done, std::size_t total,
+                            double progress) const {
     return !options.keep_going ||
            options.keep_going({stage, done, total, progress / static_cast<double>(total)});
   }
@@ -141,14 +143,16 @@ class Batch {
     result.completed = done_ - std::min(done_, result.skipped);
   }
 
+  // A request to stop is not heeded here: the table is what a stopped batch leaves.
   void write() {
     const Sweep& sweep = checked_.sweep;
     const auto scenario =
         read_once(&checked_.cache, sweep.scenario, "", [&] { return read_text_file(sweep.scenario); });
     write_table(
         {sweep, checked_.plan, *journal_, *scenario, checked_.usual_seed, keeps_runs_, checked_.has_outputs},
-        folder_.path(),
-        [&](std::size_t rows) { checked_.report("writing", rows, sweep.points, static_cast<double>(rows)); });
+        folder_.path(), [&](std::size_t rows) {
+          std::ignore = checked_.report("writing", rows, sweep.points, static_cast<double>(rows));
+        });
   }
 
   void submit(const SlurmOptions& slurm) {

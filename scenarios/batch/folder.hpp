@@ -28,7 +28,7 @@ class Folder {
     std::string message;
   };
   /// Makes this the folder's plan. If finished points are not in it, their table and files are moved away.
-  SetAside adopt(const Plan& later, const PointIndex& points) const;
+  [[nodiscard]] SetAside adopt(const Plan& later, const PointIndex& points) const;
 
   /// Once asked for, run files are kept for as long as their folder is there.
   void start_keeping_runs() const;

@@ -23,8 +23,8 @@ std::string hex_of(PointId id) { return fmt::format("{:016x}", id); }
 
 std::optional<PointId> parse_id(std::string_view text) {
   PointId id = 0;
-  const char* end = text.data() + text.size();
-  if (text.size() != 16 || std::from_chars(text.data(), end, id, 16).ptr != end) return std::nullopt;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), id, 16);
+  if (text.size() != 16 || parsed.ptr != text.data() + text.size()) return std::nullopt;
   return id;
 }
 

@@ -27,7 +27,8 @@ constexpr int digits_of_steps = 12;
 constexpr int digits_of_others = 6;
 
 Values listed(std::vector<Literal> list, Source source = Source::list) {
-  return {list.size(), [list](std::size_t index) { return list[index]; }, source};
+  const std::size_t size = list.size();
+  return {size, [kept = std::move(list)](std::size_t index) { return kept[index]; }, source};
 }
 
 Values read_list(const Section& section, const std::string& key) {

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "analysis/run_tables.hpp"
 #include "scenarios/calibration/findings.hpp"
+#include "scenarios/files/staged_text.hpp"
 #include "scenarios/run/run.hpp"
-#include "sim/staged_file.hpp"
 
 namespace ramulus::calibration {
 namespace {
@@ -72,13 +72,7 @@ void record(const std::vector<Series>& all, const Forecasts& forecasts, RunWrite
 }
 
 void save(const std::filesystem::path& path, bool overwrite, const std::string& text) {
-  StagedFile staged(path, overwrite);
-  std::ofstream file(staged.temporary(), std::ios::binary);
-  file << text;
-  file.close();
-  if (!file)
-    throw RunError(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
-  staged.commit();
+  write_staged(path, overwrite, [&](std::ostream& file) { file << text; });
 }
 
 class CalibrationTask final : public Task {

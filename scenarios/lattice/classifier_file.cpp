@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
+#include "scenarios/files/staged_text.hpp"
 #include "scenarios/format/scenario_file.hpp"
 #include "scenarios/lattice/layers.hpp"
-#include "sim/staged_file.hpp"
 
 namespace ramulus::lattice {
 namespace {
@@ -84,14 +84,10 @@ bool can_be_saved(const std::string& name) {
 }
 
 void save_classifier(const std::filesystem::path& path, bool overwrite, const NamedClassifier& named) {
-  StagedFile staged(path, overwrite);
-  std::ofstream file(staged.temporary(), std::ios::binary);
-  write(file, named);
-  file << "\n[end]  # Shows that the file is whole.\n";
-  file.close();
-  if (!file)
-    throw RunError(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
-  staged.commit();
+  write_staged(path, overwrite, [&](std::ostream& file) {
+    write(file, named);
+    file << "\n[end]  # Shows that the file is whole.\n";
+  });
 }
 
 NamedClassifier load_classifier(const std::filesystem::path& path) {

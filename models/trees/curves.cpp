@@ -1,5 +1,7 @@
 #include "models/trees/curves.hpp"
 
+#include <numbers>
+
 #include "sim/vector_dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,36 +17,70 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<float, tile> floats;
 constexpr std::size_t lanes = hn::MaxLanes(floats);
+constexpr std::size_t vectors = tile / lanes;
+using Vector = hn::Vec<decltype(floats)>;
 
-// A vector of examples that reads like one number, as the amplifiers' formulas need.
+// A tile's examples, which read like one number, as the amplifiers' formulas need. Its vectors take each
+// step side by side, so that one works while another waits.
 struct Number {
-  hn::Vec<decltype(floats)> all;
+  Vector parts[vectors];
 
-  Number(hn::Vec<decltype(floats)> vector) : all(vector) {}
-  Number(float value = 0) : all(hn::Set(floats, value)) {}
+  Number(float value = 0) {
+    for (Vector& part : parts) part = hn::Set(floats, value);
+  }
   Number(int value) : Number(static_cast<float>(value)) {}
-  Number(const Row& row, std::size_t lane) : all(hn::Load(floats, row.data() + lane)) {}
-  void store(Row& row, std::size_t lane) const { hn::Store(all, floats, row.data() + lane); }
-  [[nodiscard]] float total() const { return hn::GetLane(hn::SumOfLanes(floats, all)); }
+  Number(const Row& row) {
+    for (std::size_t v = 0; v < vectors; ++v) parts[v] = hn::Load(floats, row.data() + v * lanes);
+  }
+  void store(Row& row) const {
+    for (std::size_t v = 0; v < vectors; ++v) hn::Store(parts[v], floats, row.data() + v * lanes);
+  }
+  [[nodiscard]] float total() const {
+    Vector sum = parts[0];
+    for (std::size_t v = 1; v < vectors; ++v) sum = hn::Add(sum, parts[v]);
+    return hn::GetLane(hn::SumOfLanes(floats, sum));
+  }
 };
 
-inline Number operator+(const Number& a, const Number& b) { return hn::Add(a.all, b.all); }
-inline Number operator-(const Number& a, const Number& b) { return hn::Sub(a.all, b.all); }
-inline Number operator*(const Number& a, const Number& b) { return hn::Mul(a.all, b.all); }
-inline Number operator/(const Number& a, const Number& b) { return hn::Div(a.all, b.all); }
+inline Number each(const auto& operation, const auto&... operands) {
+  Number result;
+  for (std::size_t v = 0; v < vectors; ++v) result.parts[v] = operation(operands.parts[v]...);
+  return result;
+}
+
+// clang-format off
+using N = const Number&;
+inline Number operator+(N a, N b) { return each([](Vector x, Vector y) { return hn::Add(x, y); }, a, b); }
+inline Number operator-(N a, N b) { return each([](Vector x, Vector y) { return hn::Sub(x, y); }, a, b); }
+inline Number operator*(N a, N b) { return each([](Vector x, Vector y) { return hn::Mul(x, y); }, a, b); }
+inline Number operator/(N a, N b) { return each([](Vector x, Vector y) { return hn::Div(x, y); }, a, b); }
+inline Number fmax(N a, N b) { return each([](Vector x, Vector y) { return hn::Max(x, y); }, a, b); }
+inline Number fmin(N a, N b) { return each([](Vector x, Vector y) { return hn::Min(x, y); }, a, b); }
+inline Number fma(N a, N b, N c) { return each([](auto... xyz) { return hn::MulAdd(xyz...); }, a, b, c); }
+inline Number abs(N a) { return each([](Vector x) { return hn::Abs(x); }, a); }
+inline Number log(N a) { return each([](Vector x) { return hn::Log(floats, x); }, a); }
 // Comparisons give 1 or 0.
-inline Number operator>(const Number& a, const Number& b) {
-  return hn::IfThenElseZero(hn::Gt(a.all, b.all), hn::Set(floats, 1));
-}
-inline Number same(const Number& a, const Number& b) {
-  return hn::IfThenElseZero(hn::Eq(a.all, b.all), hn::Set(floats, 1));
-}
-inline Number abs(const Number& a) { return hn::Abs(a.all); }
-inline Number fmax(const Number& a, const Number& b) { return hn::Max(a.all, b.all); }
-inline Number log(const Number& a) { return hn::Log(floats, a.all); }
-inline Number exp(const Number& a) {
-  constexpr float largest = 80;  // Still finite.
-  return hn::Exp(floats, hn::Min(hn::Set(floats, largest), a.all));
+inline Vector one_if(hn::Mask<decltype(floats)> holds) { return hn::IfThenElseZero(holds, hn::Set(floats, 1)); }
+inline Number operator>(N a, N b) { return each([](Vector x, Vector y) { return one_if(x > y); }, a, b); }
+inline Number same(N a, N b) { return each([](Vector x, Vector y) { return one_if(x == y); }, a, b); }
+// clang-format on
+
+// Highway's own takes twice as long, for a range and a last bit that training has no use for.
+// With x = n ln 2 + r, this is a series in r times 2ⁿ.
+inline Number exp(const Number& power) {
+  constexpr float widest = 80;
+  constexpr float rounder =
+      0x1.8p23F + 127;  // Adding it leaves n + 127, a float's exponent, in the low bits.
+  const Number x = fmax(-widest, fmin(widest, power));
+  const Number marked = fma(x, std::numbers::log2e_v<float>, rounder);
+  const Number r = fma(marked - rounder, -std::numbers::ln2_v<float>, x);
+  Number series = 1 / 720.0F;
+  for (const float term : {1 / 120.0F, 1 / 24.0F, 1 / 6.0F, 0.5F, 1.0F, 1.0F}) series = fma(series, r, term);
+  const auto two_to_n = [](Vector bits) {
+    return hn::BitCast(floats,
+                       hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<decltype(floats)>(), bits)));
+  };
+  return series * each(two_to_n, marked);
 }
 
 const float* shape_of(const Model& model, std::uint32_t unit) {
@@ -53,38 +89,28 @@ const float* shape_of(const Model& model, std::uint32_t unit) {
 
 [[gnu::flatten]] void amplify(const Model& model, Layer layer, const Row* levels, Row* outputs) {
   for (std::uint32_t unit = layer.first; unit < layer.end; ++unit) {
-    with_amplifier<Number>(layer.curve, shape_of(model, unit), [&](const auto& amplifier) {
-      for (std::size_t lane = 0; lane < tile; lane += lanes)
-        amplifier({levels[unit], lane}).store(outputs[unit], lane);
-    });
+    with_amplifier<Number>(layer.curve, shape_of(model, unit),
+                           [&](const auto& amplifier) { amplifier(levels[unit]).store(outputs[unit]); });
   }
 }
 
 template <bool with_shape>
-HWY_INLINE void unit_back(const auto& amplifier, const Row& pulls, const Row& outputs, Row& levels,
-                          float* shape_gradient) {
-  std::array<Number, shape_size> sums;
-  for (std::size_t lane = 0; lane < tile; lane += lanes) {
-    const Number pull(pulls, lane);
-    const auto slopes = amplifier.slopes({levels, lane}, {outputs, lane});
-    (pull * slopes[0]).store(levels, lane);
-    for (std::size_t i = 1; i < slopes.size(); ++i) sums[i - 1] = sums[i - 1] + pull * slopes[i];
-  }
-  if constexpr (with_shape) {
-    for (std::size_t i = 0; i < shape_size; ++i) shape_gradient[i] = sums[i].total();
+[[gnu::flatten]] void layer_back(const Model& model, Layer layer, const Row* pulls, const Row* outputs,
+                                 Row* levels, float* shape_gradient) {
+  for (std::uint32_t unit = layer.first; unit < layer.end; ++unit) {
+    with_amplifier<Number>(layer.curve, shape_of(model, unit), [&](const auto& amplifier) {
+      const auto slopes = amplifier.slopes(levels[unit], outputs[unit]);
+      (pulls[unit] * slopes[0]).store(levels[unit]);
+      for (std::size_t i = 1; with_shape && i < slopes.size(); ++i)
+        shape_gradient[unit * shape_size + i - 1] = (pulls[unit] * slopes[i]).total();
+    });
   }
 }
 
-[[gnu::flatten]] void amplify_back(const Model& model, Layer layer, const Row* pulls, const Row* outputs,
-                                   Row* levels, float* shape_gradient) {
-  for (std::uint32_t unit = layer.first; unit < layer.end; ++unit) {
-    with_amplifier<Number>(layer.curve, shape_of(model, unit), [&](const auto& amplifier) {
-      if (shape_gradient == nullptr)
-        return unit_back<false>(amplifier, pulls[unit], outputs[unit], levels[unit], nullptr);
-      unit_back<true>(amplifier, pulls[unit], outputs[unit], levels[unit],
-                      shape_gradient + unit * shape_size);
-    });
-  }
+void amplify_back(const Model& model, Layer layer, const Row* pulls, const Row* outputs, Row* levels,
+                  float* shape_gradient) {
+  const auto back = shape_gradient == nullptr ? layer_back<false> : layer_back<true>;
+  back(model, layer, pulls, outputs, levels, shape_gradient);
 }
 
 struct Term {
@@ -105,27 +131,23 @@ inline Term term_of(Loss loss, const Number& level, const Number& target, const 
 
 [[gnu::flatten]] Score judge(const Objective& objective, const Row& labels, std::span<const Row> outputs,
                              Row* pulls) {
+  const Number live = Number(labels) > -1;
+  Number highest = outputs[0];
+  for (const Row& output : outputs) highest = fmax(highest, output);
+  Number log_sum;
+  if (objective.loss == Loss::softmax) {
+    for (const Row& output : outputs) log_sum = log_sum + exp(output - highest);
+    log_sum = highest + log(log_sum);
+  }
   Number loss;
   Number wrong;
-  for (std::size_t lane = 0; lane < tile; lane += lanes) {
-    const Number label(labels, lane);
-    const Number live = label > -1;
-    Number highest(outputs[0], lane);
-    for (const Row& output : outputs) highest = fmax(highest, {output, lane});
-    Number log_sum;
-    if (objective.loss == Loss::softmax) {
-      for (const Row& output : outputs) log_sum = log_sum + exp(Number(output, lane) - highest);
-      log_sum = highest + log(log_sum);
-    }
-    for (std::uint32_t index = 0; index < outputs.size(); ++index) {
-      const Number level(outputs[index], lane);
-      const Number target = same(label, static_cast<float>(index));
-      const Number counts = objective.only_output.value_or(index) == index ? live : 0;
-      const Term term = term_of(objective.loss, level, target, log_sum);
-      (counts * objective.scale * term.pull).store(pulls[index], lane);
-      loss = loss + live * term.loss;
-      wrong = wrong + target * (highest > level);
-    }
+  for (std::uint32_t index = 0; index < outputs.size(); ++index) {
+    const Number target = same(labels, static_cast<float>(index));
+    const Term term = term_of(objective.loss, outputs[index], target, log_sum);
+    const float scale = objective.only_output.value_or(index) == index ? objective.scale : 0;
+    (live * scale * term.pull).store(pulls[index]);
+    loss = loss + live * term.loss;
+    wrong = wrong + target * (highest > outputs[index]);
   }
   return {loss.total(), wrong.total()};
 }

@@ -42,7 +42,32 @@ void standardise(const Subset& subset, const std::vector<Value>& values, Scaling
   }
 }
 
+template <class Value>
+Examples::Standard standard_of(std::span<const Value> example) {
+  using Sum = std::conditional_t<std::is_integral_v<Value>, std::uint32_t, double>;
+  Sum sum = 0;
+  Sum squares = 0;
+  for (const Sum value : example) {
+    sum += value;
+    squares += value * value;
+  }
+  const double mean = sum / static_cast<double>(example.size());
+  const double variance = squares / static_cast<double>(example.size()) - mean * mean;
+  return {static_cast<float>(mean), static_cast<float>(variance > 0 ? 1 / std::sqrt(variance) : 0)};
+}
+
 }  // namespace
+
+Examples::Examples(Numbers numbers, std::vector<std::uint32_t> classes, std::size_t image_width)
+    : values(std::move(numbers)), labels(std::move(classes)), width(image_width) {
+  std::visit(
+      [&](const auto& all) {
+        inputs = all.size() / labels.size();
+        for (std::size_t row = 0; row < labels.size(); ++row)
+          standards.push_back(standard_of(std::span(all).subspan(row * inputs, inputs)));
+      },
+      values);
+}
 
 void shuffle(std::span<std::uint32_t> items, RandomStream draws) {
   for (auto left = static_cast<std::uint32_t>(items.size()); left > 1; --left)

@@ -21,11 +21,21 @@ inline constexpr std::size_t most_inputs = 65'535;
 
 /// Labelled images, or the rows of a table.
 struct Examples {
-  std::size_t inputs = 0;
-  std::size_t width = 0;  ///< Of an image in pixels, or 0 if they are not images.
   /// One example after another. Pixels stay bytes, since fetching them is much of a small tree's work.
-  std::variant<std::vector<std::uint8_t>, std::vector<float>> values;
-  std::vector<std::uint32_t> labels;
+  using Numbers = std::variant<std::vector<std::uint8_t>, std::vector<float>>;
+  /// What gives one example a mean of 0 and a deviation of 1. A blank one becomes all zero.
+  struct Standard {
+    float mean = 0;
+    float factor = 1;
+  };
+
+  Examples(Numbers numbers, std::vector<std::uint32_t> classes, std::size_t image_width);
+
+  Numbers values;
+  std::vector<std::uint32_t> labels;  ///< At least one.
+  std::size_t width;                  ///< Of an image in pixels, or 0 if they are not images.
+  std::size_t inputs = 0;
+  std::vector<Standard> standards;
 };
 
 /// Some examples, by index.
@@ -65,7 +75,7 @@ struct Showing {
   int down = 0;
 };
 
-/// Fills a row for each input from up to a tile of examples. Spare lanes repeat the last example.
+/// Fills a row for each input from the first tile of `shown`. Spare lanes repeat the last example.
 void load_tile(const Examples& examples, const Scaling& scaling, std::span<const Showing> shown, Row* inputs);
 
 }  // namespace ramulus::trees

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 
 #include "models/trees/examples.hpp"
 #include "sim/vector_dispatch.hpp"
@@ -16,7 +16,6 @@ namespace ramulus::trees::HWY_NAMESPACE {
 // What moves in from outside the image is 0.
 template <class Value>
 void copy_moved(const Examples& examples, const Value* from, Showing shown, Value* to) {
-  if (shown.right == 0 && shown.down == 0) return void(std::copy_n(from, examples.inputs, to));
   const auto width = static_cast<int>(examples.width);
   const auto height = static_cast<int>(examples.inputs) / width;
   std::fill_n(to, examples.inputs, Value{0});
@@ -24,21 +23,6 @@ void copy_moved(const Examples& examples, const Value* from, Showing shown, Valu
     std::copy_n(from + (y - shown.down) * width + std::max(-shown.right, 0), width - std::abs(shown.right),
                 to + y * width + std::max(shown.right, 0));
   }
-}
-
-// The mean, and one over the deviation. A blank example becomes all zero.
-template <class Value>
-std::pair<float, float> moments_of(const Value* values, std::size_t count) {
-  using Sum = std::conditional_t<std::is_integral_v<Value>, std::uint32_t, double>;
-  Sum sum = 0;
-  Sum squares = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    sum += values[i];
-    squares += static_cast<Sum>(values[i]) * values[i];
-  }
-  const double mean = sum / static_cast<double>(count);
-  const double variance = squares / static_cast<double>(count) - mean * mean;
-  return {mean, variance > 0 ? 1 / std::sqrt(variance) : 0};
 }
 
 // Four of these transpose a square of 16 by 16.
@@ -51,39 +35,59 @@ HWY_INLINE void riffle(const Value* HWY_RESTRICT from, Value* HWY_RESTRICT to) {
   }
 }
 
+// Up to 16 consecutive values of each lane's example become a row for each of those inputs.
+template <class Value>
+HWY_INLINE void transpose(const std::array<const Value*, tile>& lanes, std::size_t first, std::size_t count,
+                          float* HWY_RESTRICT rows) {
+  alignas(Row) std::array<Value, tile * tile> square;
+  alignas(Row) std::array<Value, tile * tile> other;
+  if (count < tile) square.fill(0);
+  for (std::size_t lane = 0; lane < tile; ++lane) {
+    std::memcpy(&square[lane * tile], lanes[lane] + first, count * sizeof(Value));
+  }
+  for (int twice = 0; twice < 2; ++twice) {
+    riffle(square.data(), other.data());
+    riffle(other.data(), square.data());
+  }
+  for (std::size_t i = 0; i < count * tile; ++i) rows[i] = square[i];
+}
+
 template <class Value>
 void load_values(const Examples& examples, const Value* values, const Scaling& scaling,
                  std::span<const Showing> shown, Row* HWY_RESTRICT inputs) {
   const std::size_t count = examples.inputs;
-  thread_local std::vector<Value> storage;
-  storage.resize(tile * count + tile);  // The last square may reach past the end.
-  Value* const staged = storage.data();
-  Row means{};
-  Row factors{};
-  factors.fill(1);
-  for (const Showing& coming : shown) {
-    for (std::size_t i = 0; i < count; i += sizeof(Row) / sizeof(Value))
-      __builtin_prefetch(values + coming.row * count + i);
-  }
+  const std::size_t own = std::min(tile, shown.size());
+  constexpr std::size_t turns = sizeof(Row) / (tile * sizeof(Value));  // Squares to a line of the cache.
+  thread_local std::vector<Value> moved;
+  std::array<const Value*, tile> lanes{};
+  Row means;
+  Row factors;
   for (std::size_t lane = 0; lane < tile; ++lane) {
-    const Showing showing = shown[std::min(lane, shown.size() - 1)];
-    copy_moved(examples, values + showing.row * count, showing, staged + lane * count);
-    if (scaling.by_example) std::tie(means[lane], factors[lane]) = moments_of(staged + lane * count, count);
+    const Showing showing = shown[std::min(lane, own - 1)];
+    lanes[lane] = values + showing.row * count;
+    const auto standard = scaling.by_example ? examples.standards[showing.row] : Examples::Standard{};
+    means[lane] = standard.mean;
+    factors[lane] = standard.factor;
+    if (showing.right == 0 && showing.down == 0) continue;
+    moved.resize(tile * count);
+    copy_moved(examples, lanes[lane], showing, &moved[lane * count]);
+    lanes[lane] = &moved[lane * count];
   }
-
+  // Shuffled examples are never in the cache, so the next ones are fetched while these are turned.
+  const auto coming = shown.subspan(own, std::min(tile, shown.size() - own));
+  for (const Showing& next : coming) __builtin_prefetch(&examples.standards[next.row]);
   for (std::size_t first = 0; first < count; first += tile) {
-    alignas(Row) std::array<std::array<Value, tile * tile>, 2> squares;
-    for (std::size_t lane = 0; lane < tile; ++lane)
-      std::copy_n(staged + lane * count + first, tile, &squares[0][lane * tile]);
-    for (std::size_t turn = 0; turn < 4; ++turn)
-      riffle(squares[turn % 2].data(), squares[1 - turn % 2].data());
-    const Value* next = squares[0].data();
-    for (std::size_t input = first; input < std::min(first + tile, count); ++input, next += tile) {
+    for (std::size_t lane = first / tile % turns; lane < coming.size(); lane += turns)
+      __builtin_prefetch(values + coming[lane].row * count + first);
+    auto* rows = reinterpret_cast<float*>(inputs + first);
+    first + tile <= count ? transpose(lanes, first, tile, rows)
+                          : transpose(lanes, first, count - first, rows);
+    for (std::size_t input = first; input < std::min(first + tile, count); ++input) {
       const float factor = scaling.factors[input];
       const float shift = scaling.shifts[input];
-#pragma GCC unroll 1  // Unrolled first, it would not be vectorised.
+#pragma GCC unroll 2  // Unrolled whole, it would not be vectorised.
       for (std::size_t lane = 0; lane < tile; ++lane)
-        inputs[input][lane] = (next[lane] - means[lane]) * factors[lane] * factor + shift;
+        inputs[input][lane] = (inputs[input][lane] - means[lane]) * factors[lane] * factor + shift;
     }
   }
 }

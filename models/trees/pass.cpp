@@ -10,10 +10,6 @@ namespace {
 // Enough to outweigh handing a job out.
 constexpr std::size_t values_per_job = 768;
 
-std::span<const Showing> tile_of(std::span<const Showing> shown, std::size_t index) {
-  return shown.subspan(index * tile, std::min(tile, shown.size() - index * tile));
-}
-
 }  // namespace
 
 Pass::Pass(const Model& model, const Scaling& scaling, const Examples& examples, Team& team)
@@ -53,16 +49,21 @@ Pass::Rows Pass::rows(std::size_t index) const {
   return {inputs, inputs + model_.inputs, inputs + model_.inputs + model_.units()};
 }
 
-void Pass::resize(std::span<const Showing> shown) {
-  tiling_.tiles = (shown.size() + tile - 1) / tile;
-  if (tiling_.tiles <= tallies_.size()) return;
-  tallies_.resize(tiling_.tiles);
-  rows_.resize(tiling_.tiles * tiling_.stride);
+// Each thread takes a run of tiles, so that it can fetch the next one's examples ahead.
+void Pass::share_tiles(std::span<const Showing> shown, const std::function<void(std::size_t)>& work) {
+  const std::size_t tiles = tiling_.tiles = (shown.size() + tile - 1) / tile;
+  tallies_.resize(std::max(tallies_.size(), tiles));
+  rows_.resize(tallies_.size() * tiling_.stride);
+  const std::size_t runs = std::min<std::size_t>(team_.size(), tiles);
+  team_.for_each(runs, [&](std::size_t run) {
+    const NoDenormals fast;
+    for (std::size_t index = run * tiles / runs; index < (run + 1) * tiles / runs; ++index) work(index);
+  });
 }
 
 void Pass::begin_tile(std::span<const Showing> shown, std::size_t index) {
   const Rows at = rows(index);
-  load_tile(examples_, scaling_, tile_of(shown, index), at.inputs);
+  load_tile(examples_, scaling_, shown.subspan(index * tile), at.inputs);
   const float* biases = model_.values[Part::biases].data();
   const float* offsets = model_.offsets.data();
   for (std::uint32_t unit = 0, end = model_.units(); unit < end; ++unit)
@@ -70,12 +71,11 @@ void Pass::begin_tile(std::span<const Showing> shown, std::size_t index) {
 }
 
 void Pass::load(std::span<const Showing> shown) {
-  resize(shown);
-  team_.for_each(tiling_.tiles, [&](std::size_t index) { begin_tile(shown, index); });
+  share_tiles(shown, [&](std::size_t index) { begin_tile(shown, index); });
 }
 
 // Crosses are nearly all of the work where there are any, and a batch of them may be a single tile.
-void Pass::for_each_tile(std::span<const Showing> shown, const std::function<void(std::size_t)>& then) {
+void Pass::forward_then(std::span<const Showing> shown, const std::function<void(std::size_t)>& then) {
   const bool has_crosses = model_.crosses.per_unit > 0;
   if (has_crosses) {
     load(shown);
@@ -87,9 +87,7 @@ void Pass::for_each_tile(std::span<const Showing> shown, const std::function<voi
                          at.levels);
     });
   }
-  resize(shown);
-  team_.for_each(tiling_.tiles, [&](std::size_t index) {
-    const NoDenormals fast;
+  share_tiles(shown, [&](std::size_t index) {
     if (!has_crosses) begin_tile(shown, index);
     forward_tile(index);
     then(index);
@@ -108,14 +106,15 @@ void Pass::forward_tile(std::size_t index) {
 }
 
 void Pass::forward(std::span<const Showing> shown) {
-  for_each_tile(shown, [](std::size_t) {});
+  forward_then(shown, [](std::size_t) {});
 }
 
 void Pass::back_tile(std::span<const Showing> shown, std::size_t index, const Objective& objective,
                      bool shapes) {
   const Rows at = rows(index);
   Tally& tally = tallies_[index];
-  const std::span<const Showing> own = tile_of(shown, index);
+  const std::span<const Showing> own =
+      shown.subspan(index * tile, std::min(tile, shown.size() - index * tile));
   if (keeps_levels_) {
     tally.levels.resize(model_.layers[0].end);
     for (std::size_t unit = 0; unit < tally.levels.size(); ++unit) {
@@ -166,8 +165,8 @@ void Pass::find_gradient(const Job& job, float* gradient) const {
 
 Score Pass::descend(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
                     const Use& use) {
-  for_each_tile(shown,
-                [&](std::size_t index) { back_tile(shown, index, objective, learns[Part::amplifiers]); });
+  forward_then(shown,
+               [&](std::size_t index) { back_tile(shown, index, objective, learns[Part::amplifiers]); });
   team_.for_each(jobs_.size(), [&](std::size_t index) {
     const Job& job = jobs_[index];
     if (!learns[job.part]) return;

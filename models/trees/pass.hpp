@@ -61,8 +61,8 @@ class Pass {
   };
 
   void plan_jobs(Part part, std::span<const Bundle> bundles);
-  void for_each_tile(std::span<const Showing> shown, const std::function<void(std::size_t)>& then);
-  void resize(std::span<const Showing> shown);
+  void forward_then(std::span<const Showing> shown, const std::function<void(std::size_t)>& then);
+  void share_tiles(std::span<const Showing> shown, const std::function<void(std::size_t)>& work);
   void begin_tile(std::span<const Showing> shown, std::size_t index);
   void forward_tile(std::size_t index);
   void back_tile(std::span<const Showing> shown, std::size_t index, const Objective& objective, bool shapes);

@@ -45,18 +45,17 @@ Labelled read_table(const Section& section, Scenario& scenario) {
   constexpr std::size_t least_side = 8;
   lattice::Data table = lattice::read_table(section, scenario);
   const std::vector<double>& values = table.samples.values;
-  Examples examples{table.samples.features, 0, {}, std::move(table.samples.labels)};
-  if (examples.inputs > most_inputs)
-    section.fail("path", fmt::format("passes the limit of {} inputs", most_inputs));
+  const std::size_t inputs = table.samples.features;
+  if (inputs > most_inputs) section.fail("path", fmt::format("passes the limit of {} inputs", most_inputs));
   if (std::ranges::any_of(values, [](double x) { return std::abs(x) > largest; }))
     section.fail("path", fmt::format("holds a value past the limit of ±{:g}", largest));
-  if (std::ranges::all_of(values, [](double x) { return x >= 0 && x <= 255 && x == std::floor(x); })) {
-    examples.values = std::vector<std::uint8_t>(values.begin(), values.end());
-    const auto side = static_cast<std::size_t>(std::sqrt(examples.inputs));
-    if (side >= least_side && side * side == examples.inputs) examples.width = side;
-  } else {
-    examples.values = std::vector<float>(values.begin(), values.end());
-  }
+  const bool bytes =
+      std::ranges::all_of(values, [](double x) { return x >= 0 && x <= 255 && x == std::floor(x); });
+  const auto side = static_cast<std::size_t>(std::sqrt(inputs));
+  Examples examples(bytes ? Examples::Numbers(std::vector<std::uint8_t>(values.begin(), values.end()))
+                          : std::vector<float>(values.begin(), values.end()),
+                    std::move(table.samples.labels),
+                    bytes && side >= least_side && side * side == inputs ? side : 0);
   examples.width = section.integer("width", static_cast<std::int64_t>(examples.width), {0, most_inputs});
   if (examples.width > 0 && examples.inputs % examples.width != 0)
     section.fail("width", fmt::format("does not divide the {} inputs into rows", examples.inputs));

@@ -116,7 +116,7 @@ Examples read_idx_pair(const IdxPair& files) {
   if (pixels > most_inputs)
     images.refuse(fmt::format("has images of {} pixels, past the limit of {}", pixels, most_inputs));
   const std::vector<std::uint8_t> numbers = labels.values();
-  return {pixels, images.shape[2], images.values(), {numbers.begin(), numbers.end()}};
+  return {images.values(), {numbers.begin(), numbers.end()}, images.shape[2]};
 }
 
 }  // namespace ramulus::trees

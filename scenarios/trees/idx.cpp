@@ -1,6 +1,7 @@
 #include "scenarios/trees/idx.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include <cstring>
@@ -42,6 +43,12 @@ fs::path find_file(const fs::path& folder, bool test, const std::string& content
                                content, content == "images" ? 3 : 1));
 }
 
+// Training fetches images in random order, and with small pages each would miss the processor's page table.
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+}
+
 class IdxFile {
  public:
   // zlib passes a plain file through.
@@ -70,6 +77,8 @@ class IdxFile {
     constexpr std::size_t piece = 64 << 20;  // So that a false header cannot claim much memory.
     std::vector<std::uint8_t> bytes;
     for (std::size_t done = 0; done < bytes_;) {
+      bytes.reserve(std::min(done + piece, bytes_));
+      prefer_huge_pages(bytes.data(), bytes.capacity());
       bytes.resize(std::min(done + piece, bytes_));
       done += read(std::span(bytes).subspan(done));
       if (done < bytes.size())

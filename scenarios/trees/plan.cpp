@@ -91,7 +91,6 @@ Architecture read_architecture(const Section& section, const Examples& examples,
 }
 
 void read_backpropagation(const Section& section, Training& training) {
-  training.batch = read_whole(section, "batch", training.batch, {1, 1e6});
   training.loss = read_enum(section, "loss", loss_names, training.loss);
   Descent& descent = training.descent;
   descent.method = read_enum(section, "optimiser", std::array{"adam", "momentum"}, descent.method);
@@ -117,8 +116,19 @@ double read_for_size(const Section& section, std::string_view key, double usual,
   return values[index];
 }
 
-Training read_training(const Section& section, const Plan& plan, std::size_t index, std::size_t sizes) {
+// Defaults that give even a small training set enough updates.
+Training usual_training(const Architecture& shape, std::size_t examples) {
+  constexpr std::size_t least_updates = 2000;
   Training training;
+  training.batch = static_cast<std::uint32_t>(std::clamp<std::size_t>(examples / 100, tile, training.batch));
+  const std::size_t batches = (examples + training.batch - 1) / training.batch;
+  training.epochs = std::max(training.epochs, static_cast<std::uint32_t>(least_updates / batches));
+  if (shape.crosses > 0) training.descent.step /= 10;
+  return training;
+}
+
+Training read_training(const Section& section, const Plan& plan, Training training, std::size_t index,
+                       std::size_t sizes) {
   const auto constant = [&](std::string_view key, double usual, Range range) {
     return read_for_size(section, key, usual, range, index, sizes);
   };
@@ -142,6 +152,9 @@ Training read_training(const Section& section, const Plan& plan, std::size_t ind
   }
   read_backpropagation(section, training);
   training.descent.momentum = constant("momentum", training.descent.momentum, {0, 0.9999999});
+  const double batch = constant("batch", training.batch, {1, 1e6});
+  if (batch != std::floor(batch)) section.fail("batch", "must be a whole number");
+  training.batch = static_cast<std::uint32_t>(batch);
   training.amp1 = constant("amp1", 0, fraction);
   return training;
 }
@@ -159,9 +172,11 @@ void read_lessons(const Section& root, Plan& plan) {
   }
   if (std::ranges::adjacent_find(sizes, std::greater_equal()) != sizes.end())
     data.fail("examples_per_class", "must rise from each size to the next");
+  const Training usual =
+      usual_training(plan.architecture, sizes[0] > 0 ? sizes[0] * have.size() : plan.data.training.size());
   for (std::size_t index = 0; index < sizes.size(); ++index) {
     plan.lessons.push_back({static_cast<std::size_t>(sizes[index]),
-                            read_training(root.section("training"), plan, index, sizes.size())});
+                            read_training(root.section("training"), plan, usual, index, sizes.size())});
   }
   if (plan.lessons[0].training.loss == Loss::softmax) plan.architecture.readout = Readout::sum;
 }
@@ -174,8 +189,9 @@ void check_size(const Section& root, const Plan& plan) {
   if (weights * plan.members * (shape.crosses > 0 ? std::max(1.0, shape.cross_order / 4.0) : 1) >
       most_weights)
     root.fail("network", fmt::format("passes the limit of {:g} weights in all", most_weights));
-  const auto batch =
-      static_cast<double>(std::min<std::size_t>(plan.lessons[0].training.batch, plan.data.training.size()));
+  const auto batch_of = [](const Lesson& lesson) { return lesson.training.batch; };
+  const auto batch = static_cast<double>(std::min<std::size_t>(
+      batch_of(std::ranges::max(plan.lessons, {}, batch_of)), plan.data.training.size()));
   if (batch * (static_cast<double>(inputs) + units) > most_batch_signals) {
     root.section("training")
         .fail("batch",

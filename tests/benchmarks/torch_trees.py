@@ -63,7 +63,9 @@ class Crosses(Dense):
 
 
 def read(folder: Path, name: str, header: int) -> Tensor:
-    return torch.tensor(np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=header))
+    plain = folder / name
+    data = plain.read_bytes() if plain.exists() else gzip.decompress(plain.with_suffix(".gz").read_bytes())
+    return torch.tensor(np.frombuffer(data, np.uint8, offset=header))
 
 
 def main() -> None:
@@ -79,9 +81,9 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(1)
 
-    images = read(options.folder, "train-images-idx3-ubyte.gz", 16).view(-1, PIXELS)[: options.examples].float()
+    images = read(options.folder, "train-images-idx3-ubyte", 16).view(-1, PIXELS)[: options.examples].float()
     images = (images - images.mean(1, keepdim=True)) / images.std(1, keepdim=True)
-    labels = read(options.folder, "train-labels-idx1-ubyte.gz", 8)[: options.examples]
+    labels = read(options.folder, "train-labels-idx1-ubyte", 8)[: options.examples]
     targets = nn.functional.one_hot(labels.long(), CLASSES).float()
     network = networks[options.network]()
     optimiser = torch.optim.Adam(network.parameters(), options.step, fused=True)

@@ -100,6 +100,15 @@ class Learning(TreesTest):
             keys = [f"{section}.label={number}" for section in ("data", "test") for number in label]
             self.assertEqual(self.train("data.path=train.csv", "test.path=t10k.csv", *keys), plain)
 
+    def test_the_defaults_learn_a_small_sorted_table(self):
+        random = np.random.default_rng(1)
+        kinds = np.repeat([0, 1, 2], 40)
+        rows = [f"{1000 + kind + random.normal(0, 0.1)},{random.normal(0, 50)},k{kind}" for kind in kinds]
+        self.write("t.csv", "\n".join(["near,noise,kind", *rows]))
+        self.write("s.toml", 'kind = "trees"\ndata.path = "t.csv"\nnetwork.dense_units = 8')
+        summary = self.train()
+        self.assertEqual((summary["test_examples"], summary["test_error"]), (24, 0))
+
     def test_the_power_law_is_the_least_squares_line(self):
         summary = self.train("data.examples_per_class=[2, 4, 16]")
         errors = [row["test_error"] for row in summary["by_size"]]

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <sstream>
 
 #include "scenarios/format/document.hpp"
+#include "scenarios/format/toml_text.hpp"
 
 namespace ramulus {
 namespace {
@@ -32,6 +34,7 @@ toml::table wrap(const Compound& value) { return toml::parse("value = " + value.
 toml::table wrap(const auto& value) { return toml::table{{"value", value}}; }
 
 Literal parse_value(const std::string& text, const Location& where) {
+  check_toml_limits("value = " + text, where);
   try {
     const toml::table parsed = toml::parse("value = " + text);
     if (parsed.size() == 1) return literal_of(*parsed.get("value"));
@@ -92,6 +95,8 @@ Override parse_override(const std::string& assignment) {
 }
 
 void Document::apply(const Override& change) {
+  if (std::ranges::count(change.key, '.') >= std::ptrdiff_t{max_toml_depth})
+    throw InputError(change.origin, fmt::format("the key nests past the limit of {}", max_toml_depth));
   const Literal::variant& value = change.value;
   toml::table wrapped = std::visit([](const auto& held) { return wrap(held); }, value);
   try {

@@ -8,6 +8,7 @@
 #include "scenarios/files/text_file.hpp"
 #include "scenarios/format/document.hpp"
 #include "scenarios/format/suggest.hpp"
+#include "scenarios/format/toml_text.hpp"
 
 namespace ramulus {
 namespace {
@@ -99,6 +100,7 @@ ScenarioFile::ScenarioFile(const std::filesystem::path& path, const std::string&
     : document_(std::make_unique<Document>()) {
   document_->path = path;
   document_->cache = cache;
+  check_toml_limits(text, {path.string(), 1});
   try {
     document_->root = toml::parse(text);
   } catch (const toml::parse_error& error) {

@@ -25,7 +25,10 @@ void start() { prepare_thread(); }
 std::string last_cause() {
   std::string cause = "unknown HDF5 error";
   const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    if (error->desc == nullptr) return 0;
+    // Under a missing kind of compression lies only the failed search for a plug-in.
+    if (depth == 0 || std::string_view(error->desc).starts_with("required filter"))
+      *static_cast<std::string*>(text) = error->desc;
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);

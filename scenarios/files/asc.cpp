@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "scenarios/files/cell_text.hpp"
 #include "scenarios/files/text_file.hpp"
 #include "sim/errors.hpp"
 
@@ -84,11 +85,12 @@ bool is_ending(std::string_view token) {
 
 /// The type that a block's tag or name gives its points.
 std::optional<int> type_named(std::string_view token) {
-  if (token == "Dendrite") return basal_type;
-  if (token == "Apical") return apical_type;
-  if (token == "Axon") return axon_type;
-  constexpr std::array somas{"CellBody", "\"CellBody\"", "\"Cell Body\"", "\"Soma\"", "\"soma\""};
-  if (std::ranges::find(somas, token) != somas.end()) return soma_type;
+  const std::string name = ascii_lower(token);
+  if (name == "dendrite") return basal_type;
+  if (name == "apical") return apical_type;
+  if (name == "axon") return axon_type;
+  constexpr std::array somas{"cellbody", "\"cellbody\"", "\"cell body\"", "\"soma\""};
+  if (std::ranges::find(somas, name) != somas.end()) return soma_type;
   return std::nullopt;
 }
 
@@ -168,7 +170,8 @@ class AscReader {
       tokens_.take();
       // No property is a word and three numbers, so this is a point with a bad x.
       if (skip_numbers() >= 3)
-        throw InputError(tokens_.where(), fmt::format("expected a coordinate, and found \"{:.40}\"", head));
+        throw InputError(tokens_.where(),
+                         fmt::format("expected a coordinate, and found {}", quote_cell(head)));
       marker_points_ += skip_to(")");
     } else {
       if (forks_.size() > max_samples)
@@ -228,7 +231,7 @@ class AscReader {
       throw InputError({tokens_.where().source, block_line_}, "the file ends before this bracket is closed");
     }
     throw InputError(tokens_.where(),
-                     fmt::format("expected {}, and found \"{:.40}\"", expected, tokens_.peek()));
+                     fmt::format("expected {}, and found {}", expected, quote_cell(tokens_.peek())));
   }
 
   Tokens tokens_;

@@ -72,4 +72,17 @@ std::optional<double> time_unit_in_name(const Table& table, std::size_t column) 
   return unit;
 }
 
+std::string source_name(const Table& table, std::size_t row, std::size_t column) {
+  const std::string_view text = table.text(row, column);
+  if (text.find_first_of(".,+") == std::string_view::npos || !parse_cell_number(text))
+    return std::string(text);
+  const double id = table.number(row, column);
+  if (std::abs(id) >= 0x1p53) {
+    throw InputError(table.location(row),
+                     fmt::format("{} holds {}, which is too large to be exact; save ids as whole numbers",
+                                 table.describe_column(column), quote_cell(text)));
+  }
+  return id == std::floor(id) ? fmt::format("{:.0f}", id) : std::string(text);
+}
+
 }  // namespace ramulus

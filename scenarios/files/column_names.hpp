@@ -26,4 +26,7 @@ std::optional<std::size_t> chosen_column(const Table& table, const std::optional
 /// The length in ms of the one unit that the name has. Throws an InputError if the column counts steps.
 std::optional<double> time_unit_in_name(const Table& table, std::size_t column);
 
+/// The cell or channel that a row names. NumPy and spreadsheets write the id 3 as "3.0" or "3.000000e+00".
+std::string source_name(const Table& table, std::size_t row, std::size_t column);
+
 }  // namespace ramulus

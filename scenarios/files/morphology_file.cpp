@@ -70,7 +70,10 @@ void MorphologyFile::note(std::string_view what, std::size_t count) {
 
 MorphologyFile read_morphology(const std::filesystem::path& path, double um_per_unit) {
   MorphologyFile file = parse_by_extension(path);
-  if (file.reconstruction.samples.empty()) throw InputError({path.string()}, "holds no samples of a cell");
+  if (file.reconstruction.samples.empty()) {
+    throw InputError({path.string()},
+                     "holds no samples of a cell" + (file.notes.empty() ? "" : "; " + file.notes.back()));
+  }
   for (Sample& sample : file.reconstruction.samples) {
     sample.point = {sample.point.x * um_per_unit, sample.point.y * um_per_unit, sample.point.z * um_per_unit};
   }

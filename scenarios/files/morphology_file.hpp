@@ -17,8 +17,8 @@ inline constexpr std::size_t max_samples = 2'000'000;
 inline constexpr double max_coordinate = 1e12;  ///< In the file's unit.
 
 /// The units that a file's coordinates may have, and their lengths in µm.
-inline const std::vector<std::string> length_units = {"um", "nm", "mm"};
-inline constexpr std::array um_per_length_unit = {1.0, 1e-3, 1e3};
+inline const std::vector<std::string> length_units = {"um", "nm", "mm", "m"};
+inline constexpr std::array um_per_length_unit = {1.0, 1e-3, 1e3, 1e6};
 
 /// For the readers of each format. Throws InputError past `max_samples`.
 void check_sample_count(std::size_t count, const Location& where);

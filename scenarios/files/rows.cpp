@@ -10,6 +10,22 @@
 #include "scenarios/files/cell_text.hpp"
 
 namespace ramulus {
+namespace {
+
+/// Throws InputError past `max_table_lines`.
+std::size_t count_table_lines(std::string_view text, const std::string& source) {
+  if (text.empty()) return 0;
+  std::size_t lines = 1;
+  for (std::size_t at = 0; at + 1 < text.size(); ++at) {  // Without branches, so that it runs in vectors.
+    lines += static_cast<int>(text[at] == '\n') |
+             (static_cast<int>(text[at] == '\r') & static_cast<int>(text[at + 1] != '\n'));
+  }
+  if (lines > max_table_lines)
+    throw InputError({source}, fmt::format("more than the limit of {} lines", max_table_lines));
+  return lines;
+}
+
+}  // namespace
 
 /// Feeds libcsv a line at a time, since it knows neither comments nor line numbers.
 class Rows::Parser {
@@ -33,7 +49,7 @@ class Rows::Parser {
         csv_set_opts(&csv_, options);
       } else if (is_comment_line(line)) {
         refuse_if_like_a_row(trim_cell(line), number);
-        if (rows_.rows_.empty()) rows_.top_comment_ = trim_cell(line).substr(1);
+        if (rows_.rows_.empty()) keep_comment(trim_cell(line).substr(1));
       } else {
         row_ = {.first_cell = cell_count(), .cells = 0, .line = number};
         feed_line(line);
@@ -54,6 +70,12 @@ class Rows::Parser {
     throw InputError({rows_.source_, row_.line}, cause);
   }
   [[noreturn]] void refuse_open_quote() const { refuse("a quote opens in this row and is not closed"); }
+
+  void keep_comment(std::string_view comment) {
+    constexpr std::size_t most_kept = 200;
+    rows_.top_comment_ = comment;
+    if (rows_.comments_.size() < most_kept) rows_.comments_.emplace_back(comment);
+  }
 
   /// "#1,0.5,2" may be a row that was commented out, or one whose label is "#1".
   void refuse_if_like_a_row(std::string_view comment, std::uint32_t line) const {
@@ -130,6 +152,7 @@ class Rows::Parser {
 
 Rows::Rows(std::string_view text, char separator, std::string source)
     : source_(std::move(source)), separator_(separator) {
+  rows_.reserve(count_table_lines(text, source_));
   characters_.reserve(text.size());
   Parser(*this).parse(text);
 }
@@ -141,11 +164,11 @@ std::size_t Rows::width(std::size_t row) const {
 }
 
 void Rows::remove_if(const std::function<bool(std::size_t)>& unwanted) {
-  std::vector<Row> kept;
+  std::size_t kept = 0;
   for (std::size_t row = 0; row < size(); ++row) {
-    if (!unwanted(row)) kept.push_back(rows_[row]);
+    if (!unwanted(row)) rows_[kept++] = rows_[row];
   }
-  rows_ = std::move(kept);
+  rows_.resize(kept);
 }
 
 std::string_view take_line(std::string_view& text) {

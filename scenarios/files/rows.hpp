@@ -11,6 +11,7 @@
 
 namespace ramulus {
 
+inline constexpr std::size_t max_table_lines = 40'000'000;
 inline constexpr std::size_t max_table_cells = 100'000'000;
 inline constexpr std::size_t max_table_columns = 100'000;
 
@@ -38,8 +39,10 @@ class Rows {
   [[nodiscard]] bool cells_hold(char c) const { return characters_.find(c) != std::string::npos; }
   /// The comment on the line just above the first row, without its "#". NumPy puts column names there.
   [[nodiscard]] const std::string& top_comment() const { return top_comment_; }
+  /// The first few comments above the first row, likewise.
+  [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
 
-  /// Asks about each row in order.
+  /// Asks about each row in order. The function may look at that row alone.
   void remove_if(const std::function<bool(std::size_t row)>& unwanted);
 
  private:
@@ -53,6 +56,7 @@ class Rows {
   std::string source_;
   char separator_;
   std::string top_comment_;
+  std::vector<std::string> comments_;
   std::string characters_;
   std::vector<std::uint32_t> starts_{0};  ///< Of each cell in `characters_`, and then the end.
   std::vector<Row> rows_;

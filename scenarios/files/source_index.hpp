@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/column_names.hpp"
 #include "scenarios/files/table.hpp"
 
 namespace ramulus {
@@ -25,18 +25,8 @@ class SourceIndex {
   std::vector<std::string> take_names() { return std::move(names_); }
 
  private:
-  /// NumPy and spreadsheets write the id 3 as "3.0" or "3.000000e+00".
-  [[nodiscard]] std::string name_in(std::size_t row) const {
-    const std::string_view text = table_.text(row, column_);
-    if (text.find_first_of(".,+") != std::string_view::npos && parse_cell_number(text)) {
-      const double id = table_.number(row, column_);
-      if (id == std::floor(id)) return fmt::format("{:.0f}", id);
-    }
-    return std::string(text);
-  }
-
   std::uint32_t add(std::size_t row) {
-    const std::string name = name_in(row);
+    const std::string name = source_name(table_, row, column_);
     const std::string lower = ascii_lower(name);
     if (!table_.header().empty() && name == table_.header()[column_]) {
       throw InputError(
@@ -44,7 +34,7 @@ class SourceIndex {
           fmt::format("this row has no time, so it was taken for the header, but {} is a source on line {}",
                       quote_cell(name), table_.location(row).line));
     }
-    if (lower == "total" || lower == "sum")
+    if (is_one_of(lower, {"total", "sum", "mean", "average"}))
       refuse(row, "holds " + quote_cell(name) + "; remove the row of totals");
     if (stands_for_number(name) && name.find_first_of("0123456789") == std::string::npos) {
       refuse(row, "holds " + quote_cell(name) + ", but needs the name of a cell or channel");

@@ -8,6 +8,7 @@
 #include "scenarios/files/cell_text.hpp"
 #include "scenarios/files/column_names.hpp"
 #include "scenarios/files/spike_list.hpp"
+#include "scenarios/files/spike_units.hpp"
 #include "scenarios/files/text_file.hpp"
 
 namespace ramulus {
@@ -35,7 +36,7 @@ bool names_source(const Words& words) {
 Column named_column(const Table& table, bool (*test)(const Words&), Column taken) {
   Column found;
   for (std::size_t column = 0; column < table.header().size(); ++column) {
-    if (column == taken || !test(words_of(table.header()[column]))) continue;
+    if (column == taken || !test(words_of(table.header()[column])) || is_unit_column(table, column)) continue;
     if (found) return std::nullopt;
     found = column;
   }
@@ -82,9 +83,8 @@ Column proven_time_column(const Table& table) {
 
 double choose_unit(const Table& table, std::size_t time, bool is_nest, const SpikeFileOptions& options) {
   const Location where = table.header_location();
-  if (const auto unit = time_unit_in_name(table, time)) {
-    return settle_unit(unit, "the name of " + table.describe_column(time), options, where);
-  }
+  if (const auto unit = stated_time_unit(table, time))
+    return settle_unit(unit->ms, unit->place, options, where);
   if (table.find_column("timestamps") == time &&
       (table.find_column("node_ids") || table.find_column("gids"))) {
     return settle_unit(1, "the SONATA format", options, where);
@@ -106,7 +106,9 @@ SpikeColumnChoice choose_spike_columns(const Table& table, bool is_gdf, const Sp
 
   const bool is_nest =
       is_gdf && table.columns() == 2 && time != 0U && source != 1U && !has_fractions(table, 0);
-  if (table.columns() == 2) {
+  // Two columns of times are two trains side by side.
+  const auto is_time_name = [](const std::string& name) { return names_time(words_of(name)); };
+  if (table.columns() == 2 && std::ranges::count_if(table.header(), is_time_name) < 2) {
     if (!time && source && (options.source_column || !has_fractions(table, *source))) time = 1 - *source;
     if (!time && !source) time = is_nest ? 1 : proven_time_column(table);
     if (time && !source && !has_fractions(table, 1 - *time)) source = 1 - *time;

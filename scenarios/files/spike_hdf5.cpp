@@ -7,6 +7,7 @@
 
 #include "scenarios/files/cell_text.hpp"
 #include "scenarios/files/spike_list.hpp"
+#include "scenarios/files/spike_units.hpp"
 #include "sim/hdf5.hpp"
 
 namespace ramulus {
@@ -40,14 +41,21 @@ std::vector<Spike> read_times(const hdf5::Reader& file, const std::string& datas
   return spikes;
 }
 
-double sonata_unit(const hdf5::Reader& file, const std::string& dataset, const SpikeFileOptions& options,
-                   const Location& where) {
-  const auto name = file.attribute<std::string>(dataset, "units");
-  if (!name) return settle_unit(1, "the SONATA format", options, where);
-  const auto unit = ms_per_named_unit(ascii_lower(trim_cell(*name)));
-  if (!unit)
-    file.refuse(fmt::format("the units of {} are {}, which is no unit of time", dataset, quote_cell(*name)));
-  return settle_unit(unit, "the units of " + dataset, options, where);
+/// The unit in an attribute of the times or of their group, or else the format's own.
+double unit_of(const hdf5::Reader& file, const std::string& dataset, const StatedUnit& usual,
+               const SpikeFileOptions& options, const Location& where) {
+  for (const std::string& object : {dataset, dataset.substr(0, dataset.rfind('/'))}) {
+    for (const char* attribute : {"units", "unit"}) {
+      const auto name = file.attribute<std::string>(object, attribute);
+      if (!name || name->empty()) continue;
+      const auto unit = time_unit_of(*name);
+      if (!unit)
+        file.refuse(
+            fmt::format("the units of {} are {}, which is no unit of time", object, quote_cell(*name)));
+      return settle_unit(unit, "the units of " + object, options, where);
+    }
+  }
+  return settle_unit(usual.ms, usual.place, options, where);
 }
 
 RecordedSpikes read_sonata(const hdf5::Reader& file, const SpikeFileOptions& options, const Location& where) {
@@ -61,7 +69,7 @@ RecordedSpikes read_sonata(const hdf5::Reader& file, const SpikeFileOptions& opt
 
   const auto ids = read_list<std::uint64_t>(file, nodes);
   RecordedSpikes recording;
-  recording.spikes = read_times(file, times, sonata_unit(file, times, options, where));
+  recording.spikes = read_times(file, times, unit_of(file, times, {1, "the SONATA format"}, options, where));
   if (ids.size() != recording.spikes.size()) {
     file.refuse(
         fmt::format("{} has {} values, but {} has {}", times, recording.spikes.size(), nodes, ids.size()));
@@ -79,8 +87,9 @@ RecordedSpikes read_sonata(const hdf5::Reader& file, const SpikeFileOptions& opt
 RecordedSpikes read_nwb(const hdf5::Reader& file, const SpikeFileOptions& options, const Location& where) {
   settle_population({}, options, where);
   RecordedSpikes recording;
-  recording.spikes =
-      read_times(file, "/units/spike_times", settle_unit(1000, "the NWB format", options, where));
+  const std::string times = "/units/spike_times";
+  if (!file.has(times)) file.refuse("the units table has no column spike_times");
+  recording.spikes = read_times(file, times, unit_of(file, times, {1000, "the NWB format"}, options, where));
   const auto ends = read_list<std::uint64_t>(file, "/units/spike_times_index");
   const auto ids = read_list<std::int64_t>(file, "/units/id");
   if (ends.size() != ids.size() || !std::ranges::is_sorted(ends) ||

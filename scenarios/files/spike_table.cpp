@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/column_names.hpp"
 #include "scenarios/files/source_index.hpp"
 #include "scenarios/files/spike_columns.hpp"
 #include "scenarios/files/spike_list.hpp"
@@ -32,6 +34,26 @@ std::vector<std::string> distinct_texts(const Table& table, std::optional<std::s
   return {texts.begin(), texts.end()};
 }
 
+/// Whether some source comes with two different texts in the column.
+bool parts_a_source(const Table& table, std::size_t column, std::size_t source_column) {
+  std::unordered_map<std::string_view, std::string_view> texts;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view text = table.text(row, column);
+    if (texts.try_emplace(table.text(row, source_column), text).first->second != text) return true;
+  }
+  return false;
+}
+
+/// The wells of a plate count as populations if they use the same names for their channels.
+std::optional<std::size_t> find_population_column(const Table& table, std::size_t source_column) {
+  if (const auto column = table.find_column("population"); column && column != source_column) return column;
+  for (std::size_t column = 0; column < table.header().size(); ++column) {
+    if (has_word(words_of(table.header()[column]), {"well"}) && parts_a_source(table, column, source_column))
+      return column;
+  }
+  return std::nullopt;
+}
+
 Time time_in(const Table& table, std::size_t row, const SpikeColumnChoice& columns) {
   const double value = table.number(row, columns.time);
   if (const auto time = spike_time(value * columns.ms_per_unit)) return *time;
@@ -47,16 +69,17 @@ RecordedSpikes read_table_spikes(const std::filesystem::path& path, const SpikeF
   remove_axion_notes(rows);
   const Table table(std::move(rows));
   if (table.rows() == 0) return {};
-  if (table.rows() > max_recorded_spikes) {
-    throw InputError({path.string()}, fmt::format("more than the limit of {} spikes", max_recorded_spikes));
-  }
+  static_assert(max_table_lines <= max_recorded_spikes);
   if (table.find_column("sender") && table.find_column("V_m")) {
     throw InputError(table.header_location(), "these are a NEST multimeter's voltages, not spikes");
   }
+  if (table.find_column("time_step") && table.find_column("time_offset")) {
+    throw InputError(table.header_location(),
+                     "the times count NEST's steps, of unknown length; record with time_in_steps false");
+  }
 
   const auto columns = choose_spike_columns(table, ascii_lower(path.extension().string()) == ".gdf", options);
-  auto population_column = table.find_column("population");
-  if (population_column == columns.source) population_column.reset();
+  const auto population_column = find_population_column(table, columns.source);
   const std::string population =
       settle_population(distinct_texts(table, population_column), options, table.header_location());
 

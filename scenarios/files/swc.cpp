@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "models/morphology/forest.hpp"
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/column_names.hpp"
 #include "scenarios/files/text_file.hpp"
 #include "sim/errors.hpp"
 
@@ -42,34 +44,71 @@ std::string_view take_until(char end, std::string_view& text) {
   return taken;
 }
 
-void split(std::string_view line, auto is_separator, Fields& fields) {
+/// What parts the fields of most files. Quotes come from spreadsheets, and mean nothing around a number.
+constexpr auto blanks = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c) table[c] = c <= ' ' || c == ';' || c == '"';
+  return table;
+}();
+constexpr auto is_blank = [](char c) { return blanks[static_cast<unsigned char>(c)]; };
+
+std::string_view without_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+void split_at_blanks(std::string_view line, Fields& fields) {
   const auto* next = line.begin();
   fields.count = 0;
   for (std::string_view& field : fields.text) {
-    const auto* start = std::find_if_not(next, line.end(), is_separator);
-    next = std::find_if(start, line.end(), is_separator);
+    const auto* start = std::find_if_not(next, line.end(), is_blank);
+    next = std::find_if(start, line.end(), is_blank);
     field = {start, next};
     if (!field.empty()) ++fields.count;
   }
 }
 
-/// A comma is a decimal mark where blanks or semicolons already part the columns, and a separator elsewhere.
-void split_line(std::string_view line, Fields& fields) {
-  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' ' || c == ';'; };
-  line = take_until('#', line);
-  split(line, is_blank, fields);
-  const std::string_view id = fields.text[id_column];
-  if (id.ends_with(',') || fields.text[type_column].starts_with(',') || std::ranges::count(id, ',') > 1) {
-    split(line, [&](char c) { return is_blank(c) || c == ','; }, fields);
+/// An empty field keeps its place, or a column after the seventh could slide into it.
+void split_at(char separator, std::string_view line, Fields& fields) {
+  fields.count = 0;
+  for (std::size_t column = 0; column < fields.text.size(); ++column) {
+    std::size_t end = 0;
+    for (bool quoted = false; end < line.size() && (quoted || line[end] != separator); ++end)
+      quoted = quoted != (line[end] == '"');
+    fields.text[column] = without_blanks(line.substr(0, end));
+    if (!fields.text[column].empty()) fields.count = column + 1;
+    line.remove_prefix(std::min(end + 1, line.size()));
   }
 }
 
-/// A row of column names without its `#`. One that shows another order of columns is not skipped.
-bool is_header(const Fields& fields) {
-  const auto is_named = [&](Column column, std::string_view lower, std::string_view upper) {
-    return fields.text[column] == lower || fields.text[column] == upper;
+/// A comma is a decimal mark where blanks or semicolons already part the columns, and a separator elsewhere.
+void split_line(std::string_view line, Fields& fields) {
+  line = take_until('#', line);
+  split_at_blanks(line, fields);
+  const std::string_view id = fields.text[id_column];
+  const std::string_view type = fields.text[type_column];
+  if (id.ends_with(',') || type.starts_with(',') || std::ranges::count(id, ',') > 1) {
+    split_at(',', line, fields);
+  } else if (std::find(line.begin(), type.begin(), ';') != type.begin()) {
+    split_at(';', line, fields);
+  }
+}
+
+/// Whether this is a row of column names without its `#`. Throws if they are in another order.
+bool is_header(const Fields& fields, const Location& where) {
+  const auto place_of = [&](std::initializer_list<std::string_view> names) -> std::optional<std::size_t> {
+    for (std::size_t column = 0; column < fields.count; ++column) {
+      if (has_word(words_of(std::string(fields.text[column])), names)) return column;
+    }
+    return std::nullopt;
   };
-  return is_named(x_column, "x", "X") && is_named(y_column, "y", "Y") && is_named(z_column, "z", "Z");
+  if (!place_of({"x"}) || !place_of({"y"}) || !place_of({"z"})) return false;
+  if (place_of({"x"}) == x_column && place_of({"y"}) == y_column && place_of({"z"}) == z_column &&
+      place_of({"type", "label"}).value_or(type_column) == type_column &&
+      place_of({"parent", "pid"}).value_or(parent_column) == parent_column)
+    return true;
+  throw InputError(where, "the columns must be in the order id, type, x, y, z, radius, parent");
 }
 
 /// How a sample is known in the file.
@@ -97,7 +136,7 @@ class RowReader {
       do {
         ++where_.line;
         split_line(take_until('\r', lines), fields_);
-        if (fields_.count > 0 && !(rows.empty() && is_header(fields_))) read_row();
+        if (fields_.count > 0 && !(rows.empty() && is_header(fields_, where_))) read_row();
       } while (!lines.empty());
     }
   }
@@ -117,7 +156,7 @@ class RowReader {
     if (!std::in_range<int>(type)) refuse(type_column, "is too large");
     // The radius is never used, so it may be marked as unknown.
     const std::string_view radius = fields_.text[radius_column];
-    if (radius != "NA" && radius != "NaN" && radius != "nan") static_cast<void>(number(radius_column));
+    if (!stands_for_number(radius)) refuse(radius_column, "is not a finite number");
     samples.push_back(
         {{coordinate(x_column), coordinate(y_column), coordinate(z_column)}, static_cast<int>(type)});
     rows.push_back(row);
@@ -129,6 +168,7 @@ class RowReader {
   }
 
   [[nodiscard]] double number_with_comma(Column column) const {
+    if (fields_.text[column].empty()) refuse(column, "is empty");
     std::string with_point(fields_.text[column]);
     std::ranges::replace(with_point, ',', '.');
     if (const auto value = parse_number(with_point)) return *value;
@@ -160,8 +200,8 @@ class RowReader {
   }
 
   [[noreturn]] void refuse(Column column, std::string_view cause) const {
-    throw InputError(where_,
-                     fmt::format("the {} \"{:.40}\" {}", column_names[column], fields_.text[column], cause));
+    throw InputError(
+        where_, fmt::format("the {} {} {}", column_names[column], quote_cell(fields_.text[column]), cause));
   }
 
   Location where_;

@@ -1,6 +1,6 @@
 #include "scenarios/files/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -43,6 +43,13 @@ std::vector<std::string> cells_of(const Rows& rows, std::size_t row, std::size_t
   std::vector<std::string> cells;
   for (std::size_t column = 0; column < columns; ++column) cells.emplace_back(rows.cell(row, column));
   return cells;
+}
+
+bool holds(const Rows& rows, std::size_t row, const std::vector<std::string>& cells) {
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (rows.cell(row, column) != cells[column]) return false;
+  }
+  return true;
 }
 
 /// The comment above the data, if it has a word for each column and is no note such as "Source: rig".
@@ -90,15 +97,25 @@ Table::Table(Rows rows) : rows_(std::move(rows)) {
   if (rows_.size() == 0) throw InputError({rows_.source()}, "holds no table: it is empty, or all comments");
   const TableStart start = find_table_start(rows_);
   columns_ = common_width(rows_, start.row);
+  titles_ = start.row;
   first_row_ = start.row + (start.is_header ? 1 : 0);
   header_line_ = rows_.line(start.row);
   if (start.is_header) {
     header_ = cells_of(rows_, start.row, columns_);
+    // Files that were joined end to end, such as NEST's one for each thread, repeat their header.
+    rows_.remove_if([&](std::size_t row) { return row >= first_row_ && holds(rows_, row, header_); });
   } else if (start.row == 0) {
     header_ = commented_header(rows_, columns_);
     if (!header_.empty()) --header_line_;
   }
   decimal_commas_ = has_decimal_commas(rows_, first_row_);
+}
+
+std::vector<std::string> Table::notes() const {
+  std::vector<std::string> notes = rows_.comments();
+  for (std::size_t row = 0; row < titles_; ++row)
+    notes.push_back(fmt::format("{}", fmt::join(cells_of(rows_, row, rows_.width(row)), " ")));
+  return notes;
 }
 
 std::optional<std::size_t> Table::find_column(std::string_view name) const {

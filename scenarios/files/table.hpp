@@ -26,6 +26,9 @@ class Table {
   /// The names of the columns. Empty if the first row is data.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
+  /// The comments and titles above the table, a line each.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
   /// Ignores case and surrounding space. Throws InputError if two columns have the name.
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
   /// As `find_column`, but a missing column is an InputError that names the columns there are.
@@ -46,6 +49,7 @@ class Table {
 
  private:
   Rows rows_;
+  std::size_t titles_ = 0;
   std::size_t first_row_ = 0;
   std::size_t columns_ = 0;
   std::vector<std::string> header_;

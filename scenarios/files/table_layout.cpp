@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t sample_rows = 200;
 constexpr std::size_t sample_bytes = std::size_t{1} << 20;
+constexpr std::size_t searched_bytes = std::size_t{16} << 20;  // However long a line is.
 
 bool is_number(std::string_view text) { return parse_cell_number(text).has_value(); }
 bool is_filled(std::string_view text) { return !text.empty(); }
@@ -49,6 +50,7 @@ bool append_masked(std::string& sample, std::string_view line, bool quoted) {
 
 /// The first rows, without the comments and quoted text that could pass for separators.
 std::string sample_of(std::string_view text) {
+  text = text.substr(0, searched_bytes);
   std::string sample;
   bool quoted = false;
   for (std::size_t rows = 0; rows < sample_rows && sample.size() < sample_bytes && !text.empty();) {

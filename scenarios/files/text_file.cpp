@@ -22,9 +22,7 @@ std::string read_bytes(const std::filesystem::path& path, const Location& where)
   if (!error && !is_regular_file(status)) throw InputError(where, "this is a pipe or a device, not a file");
   const auto size = std::filesystem::file_size(path, error);
   if (error) throw InputError(where, "cannot be read: " + error.message());
-  if (size > max_text_file_bytes) {
-    throw InputError(where, fmt::format("larger than the limit of {} MiB", max_text_file_bytes >> 20));
-  }
+  check_text_size(size, path);
 
   std::string bytes(size, '\0');
   std::ifstream file(path, std::ios::binary);
@@ -59,6 +57,12 @@ std::optional<double> parse_plain_decimal(std::string_view text) {
 
 }  // namespace
 
+void check_text_size(std::uintmax_t bytes, const std::filesystem::path& path) {
+  if (bytes > max_text_file_bytes)
+    throw InputError({path.string()},
+                     fmt::format("larger than the limit of {} MiB", max_text_file_bytes >> 20));
+}
+
 std::string read_text_file(const std::filesystem::path& path) {
   const Location where{path.string()};
   std::string text = read_bytes(path, where);
@@ -78,7 +82,12 @@ std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  if (end != text.data() + text.size()) return std::nullopt;
+  if (error == std::errc::result_out_of_range) {  // Too large, or so small that it rounds to 0.
+    long double wide = 0;
+    if (std::from_chars(text.data(), end, wide).ec == std::errc{} && std::abs(wide) < 1) return 0.0;
+  }
+  if (error != std::errc{} || !std::isfinite(value)) return std::nullopt;
   return value;
 }
 

@@ -7,8 +7,10 @@
 
 #include "scenarios/files/checksum.hpp"
 #include "scenarios/files/input_cache.hpp"
+#include "scenarios/files/text_file.hpp"
 #include "scenarios/format/document.hpp"
 #include "scenarios/format/suggest.hpp"
+#include "sim/hdf5.hpp"
 
 namespace ramulus {
 namespace {
@@ -243,6 +245,10 @@ std::filesystem::path Section::input_file(std::string_view key) const {
   std::filesystem::path file = path(key);
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file, ignored)) fail(key, "names no file: " + file.string());
+  // Now, and not after the checksum of many gigabytes.
+  if (const auto bytes = std::filesystem::file_size(file);
+      bytes > max_text_file_bytes && !hdf5::is_hdf5_file(file))
+    check_text_size(bytes, file);
   note_input(key, file);
   return file;
 }

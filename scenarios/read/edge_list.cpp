@@ -4,6 +4,8 @@
 
 #include <unordered_map>
 
+#include "scenarios/files/cell_text.hpp"
+#include "scenarios/files/column_names.hpp"
 #include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/table.hpp"
 #include "scenarios/read/values.hpp"
@@ -76,7 +78,7 @@ ByList read_edge_list(const Section& section, const Scenario& scenario, const Co
   }
 
   // Recorded sources go by their names in the spike file.
-  std::unordered_map<std::string_view, std::uint32_t> recorded;
+  std::unordered_map<std::string, std::uint32_t> recorded;
   for (const std::string& name : scenario.source_names) recorded.emplace(name, recorded.size());
   const std::size_t source_column = table.column("source");
 
@@ -85,11 +87,12 @@ ByList read_edge_list(const Section& section, const Scenario& scenario, const Co
     std::uint32_t source = 0;
     if (from.type || from.lattice) {
       source = *sources.integer(row);
-    } else if (const auto found = recorded.find(table.text(row, source_column)); found != recorded.end()) {
+    } else if (const auto found = recorded.find(source_name(table, row, source_column));
+               found != recorded.end()) {
       source = found->second;
     } else {
-      throw InputError(table.location(row), fmt::format("the recorded input has no spikes of source '{}'",
-                                                        table.text(row, source_column)));
+      throw InputError(table.location(row), fmt::format("the recorded input has no spikes of source {}",
+                                                        quote_cell(table.text(row, source_column))));
     }
     list.edges.push_back({static_cast<std::uint32_t>(*targets.integer(row)), source, segments.integer(row),
                           terminals.integer(row), positions.number(row), weights.number(row),

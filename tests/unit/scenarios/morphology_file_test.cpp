@@ -47,6 +47,12 @@ TEST_CASE("each way of saving an SWC file gives the same cell") {
            "id,type,x,y,z,r,parent\n1,1,0,0,0,5,-1\n2, 3, 5, 0, 0, 1, "
            "1\n3,3,15.5,0,0,1,2\n4,3,15.5,20,0,1,3\n5,3,15.5,-30,0,1,3\n",
            "1;1;0;0;0;5;0;a\n2;3;5;0;0;1;1;b\n3;3;15,5;0;0;1;2;7;8\n4;3;15,5;20;0;1;3\n5;3;15,5;-30;0;1;3\n",
+           // As spreadsheets and R save it: quotes, a blank row, and empty radii before an eighth column.
+           "\"PointNo\",\"Label\",\"X\",\"Y\",\"Z\",\"W\",\"Parent\"\n\"1\",\"1\",0,0,0,,-1,7\n,,,,,,\n2,3,5,"
+           "0,0,,1,7\n"
+           "3,3,\"15,5\",0,0,,2,7\n4,3,\"15,5\",20,0,,3,7\n5,3,\"15,5\",-30,0,,3,7\n",
+           "1 1 1e-400 0 0 -nan -1\n2 3 5 0 0 inf 1\n3 3 15.5 0 0 None 2\n4 3 15.5 20 0 1 3\n5 3 15.5 -30 0 "
+           "1 3\n",
            // A soma of three points, a repeated point, and an axon that leaves the dendrite.
            "1 1 0 0 0 5 -1\n6 1 0 5 0 5 1\n7 1 0 -5 0 5 1\n2 3 5 0 0 1 1\n8 3 5 0 0 1 2\n9 2 5 9 9 1 8\n3 3 "
            "15.5 0 0 1 8\n4 3 15.5 20 0 1 3\n5 3 15.5 -30 0 1 3\n",
@@ -92,6 +98,12 @@ TEST_CASE("a fault in an SWC file is named with its line") {
   CHECK(with_row("2 3 1e300 0 0 1 1") == ":3: the x \"1e300\" is past the limit of 1e+12");
   CHECK(with_row("2 3 1,234 0 0 1 1").starts_with(":3: the x \"1,234\" mixes decimal points and commas"));
   CHECK(with_row("2 3 0 0").starts_with(":3: expected 7 columns"));
+  CHECK(with_row("2,3,,20,0,1,1,1") == ":3: the x \"\" is empty");
+  CHECK(with_row("2;3;5;;0;1;1;1") == ":3: the y \"\" is empty");
+  for (const std::string header : {"id parent x y z r type", "id type y x z r parent",
+                                   ",id,type,x,y,z,r,parent", "id type x y z parent_id radius"}) {
+    CHECK(refusal(header + "\n1 1 0 0 0 1 -1").starts_with(":1: the columns must be in the order"));
+  }
   CHECK(refusal("# nothing\n") == ": holds no samples of a cell");
   CHECK(refusal(clean_swc, "cell.txt").ends_with("must end in .swc or .asc"));
 }
@@ -147,6 +159,11 @@ TEST_CASE("an ASC file gives its trees, and counts what is not cable") {
   CHECK(file.notes[0] == "marker points left out, as they are not cable: 2");
   CHECK(file.notes[1] == "spine points left out, as the model has no spines: 1");
   CHECK(file.notes[2].ends_with("not tagged CellBody, Dendrite, Apical or Axon: 2"));
+}
+
+TEST_CASE("ASC tags match in any letter case, and a file without any says so") {
+  CHECK(load("((dendrite) (0 0 0 1) (9 0 0 1))", "cell.asc").reconstruction.samples.size() == 2);
+  CHECK(refusal("((0 0 0 1) (9 0 0 1))", "cell.asc").ends_with("Dendrite, Apical or Axon: 2"));
 }
 
 TEST_CASE("a fault in an ASC file is named with its line") {

@@ -109,6 +109,35 @@ TEST_CASE("a unit in the file is honoured, and any other is asked for") {
         Contains(R"(input.time_unit is "ms", but the times are in s)"));
 }
 
+TEST_CASE("a unit in a note or in a column of its own is honoured") {
+  for (const char* text :
+       {"# Time unit: s\nch,time\n1,0.5\n2,2\n", "Spike times are in seconds\n\nch,time\n1,0.5\n2,2\n",
+        "units,s\n\nch,time\n1,0.5\n2,2\n", "ch,time,unit\n1,0.5,s\n2,2,s\n"}) {
+    CAPTURE(doctest::String(text));
+    CHECK(spikes_of(text) == "1@500 2@2000");
+    CHECK(spikes_of(text, with(1)) == Contains("but the times are in s"));
+  }
+  CHECK(spikes_of("# total time: 60 s\nch,time\n1,0.5\n") == Contains("set input.time_unit"));
+  CHECK(spikes_of("# times in s\nch,time_ms\n1,0.5\n") == Contains("give different units"));
+  CHECK(spikes_of("ch,time,unit\n1,0.5,s\n2,2,ms\n") == Contains(":3: column \"unit\" holds \"ms\" here"));
+  CHECK(spikes_of("id,time,unit\n1,0.5,s\n2,2,s\n") == Contains("set input.source_column"));
+}
+
+TEST_CASE("different sources are never merged") {
+  const char* wells = "Channel,Well Label,Time (ms)\n12,A1,1\n12,A2,2\n";
+  CHECK(spikes_of(wells) == Contains("set input.population to one of \"A1\", \"A2\""));
+  CHECK(spikes_of(wells, population("A2")) == "12@2");
+  CHECK(spikes_of("Channel,Well,Time (ms)\nA1_12,A1,1\nA2_12,A2,2\n") == "A1_12@1 A2_12@2");
+  CHECK(spikes_of("ch,time_ms\n720575940626407426.0,1\n") == Contains("too large to be exact"));
+  CHECK(spikes_of("a_time_ms,b_time_ms\n1,2\n3.5,4\n") == Contains("does not say which columns"));
+}
+
+TEST_CASE("NEST's files may be joined end to end, but may not count steps") {
+  const std::string top = "# NEST version: 3.8.0\nsender\ttime_ms\n";
+  CHECK(spikes_of(top + "1\t12.0\n" + top + top + "2\t3.0\n") == "2@3 1@12");
+  CHECK(spikes_of("sender\ttime_step\ttime_offset\n1\t12\t0.01\n") == Contains("time_in_steps"));
+}
+
 TEST_CASE("the order of columns is proved or asked for") {
   CHECK(spikes_of("1.5 7\n2 8\n", with(1)) == "7@1.5 8@2");
   CHECK(spikes_of("7 1.5\n8 2\n", with(1)) == "7@1.5 8@2");

@@ -31,6 +31,7 @@ TEST_CASE("what is not a text file is refused with the cause") {
 TEST_CASE("a number is finite, and is the whole of its text") {
   CHECK(parse_number("+1.5e2") == 150);
   CHECK(parse_number("-.25") == -0.25);
+  CHECK(parse_number("1e-400") == 0);
   for (const std::string_view text : {"", "+", "+-1", " 1", "1 ", "1,5", "0x10", "nan", "inf", "1e999"}) {
     CHECK_MESSAGE(!parse_number(text), std::string(text));
   }

@@ -1,0 +1,262 @@
+"""The manual's commands, outputs, links and account of the run file. test_keys.py has the keys."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import h5py
+import numpy as np
+from manual_support import DOCS, PAGES, blocks, links, prose, quoted_words, sections, spans, write_inputs
+from support import EXAMPLES, ROOT, TRAINING, CommandTest, sets
+from test_trees import idx
+
+# The commands that are not run here, by what does run them. Any other must be one of ramulus, and succeed.
+ELSEWHERE = {
+    "a reader's shell": [r'export PATH="\$PWD/build:\$PATH"', r"mkdir ~/first-steps && cd ~/first-steps"],
+    "by hand: they install and build": [r"scripts/demo"],
+    ".ci/run": [r"scripts/(test|lint)", r"\.ci/run", r"cmake -S \. -B build && cmake --build build"],
+    "by hand: it rewrites a source file": [r"cmake --build build --target stub"],
+    "by hand: long forms of the C++ tests": [r"(RC_PARAMS=\S+ \S+ )?build/tests/\w+_tests .*"],
+    "by hand: they need the page's patches": [r"ramulus run .*(softplus|rules=scaling).*"],
+    "by hand: benchmarks and fuzzing": [r"scripts/benchmark.*", r"scripts/fuzz.*"],
+    "scripts/test-install": [
+        r"scripts/test-install",
+        r"python3 -m venv \S+",
+        r"(\S+/)?pip (install|wheel) \.",
+    ],
+    "scripts/test-slurm": [r"scripts/test-slurm", r"ramulus batch .* --slurm .*"],
+    "test_install.py": [r"cmake --install build .*"],
+    "test_trees.py, from a local mirror": [r"scripts/get-mnist.*"],
+    "test_export.py": [r"ramulus export run\.h5 --format nwb"],
+    "test_report.py: each takes seconds": [r"ramulus report (RUN\.h5|FILE\.h5|DIR|staircase\.h5)"],
+}
+# What a reader would put in the place of a word in capitals.
+PLACEHOLDERS = {
+    r"\bmorph FILE\b(?!\.)": "morph CELL.swc",
+    r"\bFILE\b(?!\.)": "SCENARIO.toml",
+    r"\bexample NAME\b": "example replay",
+    r"\bbatch NAME\b": "batch SWEEP.toml",
+}
+SWEEP = f"scenario = {json.dumps(str(TRAINING))}\nseeds = 2\nvary.training.lag_ms = [4]\n"
+# Examples that are neither simulations nor classifiers, and that test_batch.py and test_calibration.py run.
+EXAMPLES_RUN_ELSEWHERE = {"calibration", "cohort_sweep", "sham_sweep", "threshold_sweep"}
+
+
+def commands(page):
+    """In the page's order: the lines of its shell blocks and indented blocks, and those in its text."""
+    pieces = re.finditer(r"(?ms)^```(\w*)\n(.*?)^```$|^\n((?: {4}[^\n]+\n)+)|`([^`\n]+)`", page.read_text())
+    for language, fenced, indented, span in (piece.groups() for piece in pieces):
+        if span:
+            # A verb alone, or with options alone, is a name and no command.
+            if re.match(
+                r"(build/)?ramulus \w+ [^-]|scripts/[\w-]+( |$)|build/tests/|\.ci/|(cmake|pip|python3) ", span
+            ):
+                yield span
+        elif indented or language in ("sh", "bash", "console"):
+            for line in (indented or fenced).replace("\\\n", "").splitlines():
+                # A synopsis has its explanation after a wide gap.
+                yield re.sub(r"\s+#.*|\s{2,}[a-z].*", "", line.strip())
+
+
+def is_run_elsewhere(command):
+    return any(re.fullmatch(pattern, command) for patterns in ELSEWHERE.values() for pattern in patterns)
+
+
+def shorten(scenario):
+    """Gives overrides that make a long example short. What a sweep sets itself is changed in its copy."""
+    text = scenario.read_text()
+    if base := re.search(r'(?m)^scenario = "(.*)"', text):
+        overrides = shorten(scenario.parent / base[1])
+        if overrides:
+            scenario.write_text(re.sub(r"(?m)^seeds = .*", "seeds = 1", text).replace("10_000", "100"))
+        return overrides
+    if 'kind = "trees"' in text:
+        scenario.write_text(text.replace("crosses = 10_000", "crosses = 100"))
+        return sets("data.path=images", "training.epochs=1")
+    return sets("duration_ms=10") if scenario.stem == "brunel" else []
+
+
+class ManualTest(CommandTest):
+    def start_afresh(self):
+        """An empty folder but for the examples, where a checkout has them."""
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copytree(EXAMPLES, self.folder / "scenarios/examples", ignore=shutil.ignore_patterns("mnist"))
+        write_inputs(self.folder)
+
+    def write_images(self):
+        (self.folder / "images").mkdir()
+        for part, count in (("train", 1200), ("t10k", 20)):
+            pixels = np.random.default_rng(count).integers(256, size=(count, 28, 28))
+            (self.folder / f"images/{part}-images-idx3-ubyte").write_bytes(idx(pixels))
+            (self.folder / f"images/{part}-labels-idx1-ubyte").write_bytes(idx(np.arange(count) % 10))
+
+    def supply(self, name):
+        """Makes a file that the page expects its reader to have."""
+        copies = {
+            "CELL.swc": self.folder / "cell.swc",
+            "new.csv": self.folder / "table.csv",
+            "TRIALS.csv": EXAMPLES / "data/simulated_trials.csv",
+            "SCENARIO.toml": TRAINING,
+        }
+        if name in copies:
+            shutil.copy(copies[name], self.folder / name)
+        elif name in ("run.h5", "FILE.h5"):
+            self.ramulus("run", TRAINING, "-o", name)
+        elif name == "SWEEP.toml":
+            self.write(name, SWEEP)
+        elif name == "DIR":
+            self.ramulus("batch", self.write("SWEEP.toml", SWEEP), "-o", name)
+        elif name == "images":
+            self.write_images()
+
+    def run_command(self, command):
+        for placeholder, value in PLACEHOLDERS.items():
+            command = re.sub(placeholder, value, command)
+        words = shlex.split(command)[1:]
+        if words[0] in ("run", "batch") and (scenario := self.folder / words[1]).exists():
+            words += shorten(scenario)
+        for before, word in pairwise(words):
+            name = word.rpartition("=")[2]
+            if before != "-o" and not (self.folder / name).exists():
+                self.supply(name)
+        return self.ramulus(*words).stdout
+
+    def follow(self, command):
+        """Of a synopsis, runs what is not in brackets, and looks for the rest in the verb's help."""
+        optional = r"\s+\[(-[^]]*|the same)\](\.\.\.)?"
+        bare = re.sub(optional, "", command).removeprefix("build/") if "ramulus " in command else command
+        if bare.startswith("ramulus ") and re.search(optional, command):
+            usage = self.ramulus(bare.split()[1], "--help").stdout
+            for option in re.findall(r"\[(-[\w-]+)", command):
+                self.assertRegex(usage, rf"[ ,]{option}\b")
+        if is_run_elsewhere(bare):
+            return ""
+        self.assertRegex(bare, r"^ramulus ", "is neither run here nor listed in ELSEWHERE")
+        return self.run_command(bare)
+
+
+class Commands(ManualTest):
+    def test_every_command_of_every_page(self):
+        for page in PAGES:
+            self.start_afresh()
+            for text in blocks(page, "toml"):
+                if name := re.match(r"# (\w+\.toml)\n", text):
+                    self.write(name[1], text)
+            printed = ""
+            for command in dict.fromkeys(commands(page)):
+                with self.subTest(command, page=page.name):
+                    printed += self.follow(command)
+            if page.name == "first-steps.md":
+                self.assertEqual(len(blocks(page, "text")), 4)
+                for output in blocks(page, "text"):
+                    self.assertIn(output.rstrip(), printed)
+
+    def test_a_new_command_must_work(self):
+        self.start_afresh()
+        text = "`ramulus run no.toml`\n\n    make all\n\n```sh\nramulus morph FILE [--no]  # So.\n```\n"
+        found = list(commands(self.folder / self.write("page.md", text)))
+        self.assertEqual(len(found), 3)
+        for command in found:
+            self.assertRaises(AssertionError, self.follow, command)
+
+    def test_the_examples_that_no_other_test_runs(self):
+        """test_command.py runs the simulations and lattice classifiers, and test_trees.py the trees."""
+        self.start_afresh()
+        for path in sorted(EXAMPLES.glob("*.toml")):
+            other = re.search(r'(?m)^(?:kind = "(?!lattice|trees)|(scenario) = )', path.read_text())
+            if other and path.stem not in EXAMPLES_RUN_ELSEWHERE:
+                with self.subTest(path.name):
+                    verb = "batch" if other[1] else "run"
+                    self.run_command(f"ramulus {verb} scenarios/examples/{path.name} -o {path.stem}")
+
+    def test_the_python_that_reads_a_run(self):
+        """test_python.py and test_python_rig.py run the blocks of python.md and tutorial.md."""
+        self.supply("run.h5")
+        pages = [page for page in PAGES if page.name not in ("python.md", "tutorial.md")]
+        script = "\n".join(text for page in pages for text in blocks(page, "python"))
+        result = subprocess.run(
+            [sys.executable, "-c", script], cwd=self.folder, capture_output=True, text=True
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("cell [(0, ", result.stdout)
+
+
+class Pages(ManualTest):
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for link in links(re.sub(r"`[^`\n]*`", "", prose(page))):
+                name, _, anchor = link.partition("#")
+                if "://" not in name:
+                    with self.subTest(link, page=page.name):
+                        target = page.parent / name if name else page
+                        self.assertTrue(target.exists())
+                        self.assertTrue(not anchor or anchor in sections(target))
+
+    def test_the_readme_lists_every_page(self):
+        listed = links(sections(ROOT / "README.md")["manual"])
+        self.assertEqual(sorted(listed), sorted(f"docs/{page.name}" for page in DOCS.glob("*.md")))
+
+    def test_the_examples_of_the_figures_exist_and_take_their_overrides(self):
+        example = None
+        for span in spans(prose(DOCS / "papers.md")):
+            with self.subTest(span):
+                if span.endswith(".toml"):
+                    example = EXAMPLES / span
+                    self.assertTrue(example.exists())
+                elif span.startswith("--set"):
+                    self.ramulus("check", example, *span.split())
+        self.assertIsNotNone(example)
+
+    def test_the_citation_has_the_programs_version(self):
+        version = self.ramulus("--version").stdout.split()[1]
+        self.assertIn(f"\nversion: {version}\n", (ROOT / "CITATION.cff").read_text())
+
+
+class RunFiles(ManualTest):
+    # Runs that between them write all that there is, with the pages that tell of them.
+    RUNS = (
+        (
+            "threshold_training",
+            ["probes.NAME={ quantity = 'patch', interval_ms = 1e5 }", "record.synapses=true"],
+            [],
+        ),
+        ("replay", ["record.synapses=true"], []),
+        ("lattice_neuron", [], ["lattice.md"]),
+        ("lattice_noise", ["data.rows=40"], ["lattice.md"]),
+        ("lattice_predict", ["predict.engine=events"], ["lattice.md"]),
+        ("fftn", ["data.path=images", "training.epochs=1", "volleys.examples=1"], ["trees.md"]),
+        ("calibration", ["validation.folds=2"], ["calibration.md"]),
+    )
+    # The groups that the user names.
+    NAMED = re.compile(
+        r"(spikes|report|events|cells|morphology|lattice|results/gains|results/synapses(/\w+)?)/\w+"
+    )
+
+    def test_the_pages_name_all_that_is_written_and_no_other_group(self):
+        self.write_images()
+        written = set()
+        for name, overrides, pages in self.RUNS:
+            self.ramulus("run", EXAMPLES / f"{name}.toml", "-o", "run.h5", "--force", *sets(*overrides))
+            with self.subTest(name), h5py.File(self.output) as file:
+                paths = []
+                file.visit(paths.append)
+                written.update(paths)
+                names = {path.split("/")[-1] for path in paths if not self.NAMED.fullmatch(path)}
+                names |= {attribute for path in ["/", *paths] for attribute in file[path].attrs}
+                summary = json.loads(file["results/summary"][()])
+                words = quoted_words(
+                    "".join(prose(DOCS / page) for page in ["run-file.md", "results.md", *pages])
+                )
+                names |= {key for key in summary if not key.startswith("baseline_")}  # Named by their prefix.
+                self.assertEqual(names - words, set())
+        for path in re.findall(
+            r"`/([\w/]+)`", sections(DOCS / "run-file.md")["the-run-file"].split("## Checkpoint")[0]
+        ):
+            pattern = re.sub(r"[A-Z]+", r"\\w+", path)
+            self.assertTrue(any(re.fullmatch(pattern, each) for each in written), path)

@@ -78,6 +78,10 @@ void print_changed_segments(const Json& changed) {
 void print_fields(const Json& fields) {
   for (const auto& [key, value] : fields.items()) {
     if (value.is_primitive()) fmt::print("{:<25} {}\n", key, cell_text(value));
+    if (!value.is_object()) continue;
+    for (const auto& [inner, held] : value.items()) {
+      if (held.is_primitive()) fmt::print("{:<25} {}\n", fmt::format("{}.{}", key, inner), cell_text(held));
+    }
   }
   for (const auto& [key, value] : fields.items()) {
     if (value.is_array()) print_table(key, value);

@@ -87,12 +87,20 @@ std::vector<std::size_t> Subset::class_sizes(std::size_t classes) const {
 }
 
 Subset Subset::split_off(std::size_t count, std::size_t classes) {
-  std::vector<std::size_t> kept = class_sizes(classes);
+  const std::vector<std::size_t> sizes = class_sizes(classes);
+  std::vector<std::size_t> kept = sizes;
   std::size_t before = 0;  // Rounding the running total makes the shares add up to `count`.
   for (std::size_t& of_class : kept) {
     const std::size_t after = before + of_class;
     of_class -= after * count / size() - before * count / size();
     before = after;
+  }
+  for (std::size_t label = 0; label < classes; ++label) {
+    if (kept[label] > 0 || sizes[label] == 0) continue;
+    std::size_t& most = *std::ranges::max_element(kept);
+    if (most < 2) break;
+    --most;
+    ++kept[label];
   }
   Subset taken{examples, {}};
   for (const std::uint32_t row : std::exchange(rows, {})) {

@@ -48,7 +48,8 @@ struct Subset {
   [[nodiscard]] std::uint32_t label(std::size_t index) const { return examples->labels[rows[index]]; }
   [[nodiscard]] std::vector<std::size_t> class_sizes(std::size_t classes) const;
 
-  /// Takes `count` out: the same share of each class, and the last of them.
+  /// Takes `count` out: the same share of each class, and the last of them. No class loses its only
+  /// remaining example while another can spare one.
   Subset split_off(std::size_t count, std::size_t classes);
   /// This many of each class. A smaller draw is part of a larger one.
   [[nodiscard]] Subset draw(std::size_t per_class, std::size_t classes, Random random) const;

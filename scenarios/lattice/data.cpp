@@ -170,11 +170,11 @@ std::string answer_of(std::string_view label, const Names& names) {
 
 }  // namespace
 
-Data read_table(const Section& section, Scenario& scenario) {
+Data read_table(const Section& section, const Section& like, Scenario& scenario) {
   const auto shared = table_at_path(section);
   const Table& table = *shared;
-  const std::size_t label = label_column(table, section);
-  const Columns columns = feature_columns(table, label, section, scenario);
+  const std::size_t label = label_column(table, section.has("label") ? section : like);
+  const Columns columns = feature_columns(table, label, section.has("ignore") ? section : like, scenario);
   Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
   read_labels(table, label, data);
   check_missing_labels(table, label, data.names, scenario);
@@ -221,7 +221,7 @@ Data read_data(const Section& section, Scenario& scenario) {
   const std::size_t pattern = section.choice("generator", {"xor", "triangle", "spirals"}, 2);
   const Generator generator{static_cast<Pattern>(pattern), section.number("noise", 0, non_negative)};
   const auto rows = static_cast<std::size_t>(section.integer("rows", 1000, {10, 1e6}));
-  if (from_file) return read_table(section, scenario);
+  if (from_file) return read_table(section, section, scenario);
 
   for (const char* key : {"label", "ignore"}) {
     if (section.has(key)) section.fail(key, "needs data.path");

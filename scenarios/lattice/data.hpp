@@ -36,7 +36,8 @@ struct Data {
 };
 
 /// The labelled table that a section names with `path`, `label` and `ignore`. Warns of contradictory rows.
-Data read_table(const Section& section, Scenario& scenario);
+/// Where the section lacks `label` or `ignore`, that of `like` holds.
+Data read_table(const Section& section, const Section& like, Scenario& scenario);
 /// Reads `[data]`: such a table, or generated points.
 Data read_data(const Section& section, Scenario& scenario);
 

@@ -32,8 +32,10 @@ std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan&
   auto checkpoint = read_once(cache, plan.load.value(), "", [&] { return read_checkpoint(*plan.load); });
   require_same(plan.model_settings, *checkpoint, "model", plan, "");
   if (plan.resumes) {
+    const auto kind = plan.model_settings.find("kind");
+    const bool only_resumes = kind != plan.model_settings.end() && kind->second == "trees";
     require_same(plan.protocol_settings, *checkpoint, "protocol", plan,
-                 "; to begin a new protocol from its state, take checkpoint.start_from");
+                 only_resumes ? "" : "; to begin a new protocol from its state, take checkpoint.start_from");
   }
   return checkpoint;
 }

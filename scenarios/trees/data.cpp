@@ -40,10 +40,10 @@ Labelled read_folder(const Section& section, bool test) {
 }
 
 // Whole numbers from 0 to 255 are kept as bytes and, if they make a square, taken for images.
-Labelled read_table(const Section& section, Scenario& scenario) {
+Labelled read_table(const Section& section, const Section& like, Scenario& scenario) {
   constexpr double largest = 1e15;  // Squares stay finite in single precision.
   constexpr std::size_t least_side = 8;
-  lattice::Data table = lattice::read_table(section, scenario);
+  lattice::Data table = lattice::read_table(section, like, scenario);
   const std::vector<double>& values = table.samples.values;
   const std::size_t inputs = table.samples.features;
   if (inputs > most_inputs) section.fail("path", fmt::format("passes the limit of {} inputs", most_inputs));
@@ -64,7 +64,8 @@ Labelled read_table(const Section& section, Scenario& scenario) {
           table.names.features};
 }
 
-Labelled read_source(const Section& section, bool test, Scenario& scenario) {
+// A table has the `label` and `ignore` of `like`, unless its section gives others.
+Labelled read_source(const Section& section, const Section& like, bool test, Scenario& scenario) {
   const fs::path path = section.path("path");
   std::error_code absent;
   if (fs::is_directory(path, absent)) return read_folder(section, test);
@@ -74,7 +75,7 @@ Labelled read_source(const Section& section, bool test, Scenario& scenario) {
   }
   if (path.filename().string().find("-ubyte") != std::string::npos)
     section.fail("path", "must name the folder of the IDX files, not one of them");
-  return read_table(section, scenario);
+  return read_table(section, like, scenario);
 }
 
 // The examples, as a classifier with these inputs and classes sees them.
@@ -106,7 +107,8 @@ std::size_t read_count(const Section& section, std::size_t usual, std::size_t mo
 
 Subset read_test(const Section& section, const Labelled& given, std::size_t inputs, const Data& data) {
   Subset test = suited(given, inputs, data);
-  test.rows.resize(read_count(section, test.size(), test.size()));
+  // The first rows of a sorted table would be all of one class.
+  test.split_off(test.size() - read_count(section, test.size(), test.size()), data.classes.size());
   return test;
 }
 
@@ -122,12 +124,12 @@ Data read_data(const Section& root, const Classifier* loaded, Scenario& scenario
     inputs = loaded->scaling.factors.size();
   }
   if (loaded != nullptr && test.has("path") && !root.has("data")) {
-    data.test = read_test(test, read_source(test, true, scenario), inputs, data);
+    data.test = read_test(test, read_source(test, test, true, scenario), inputs, data);
     return data;
   }
 
   const Section section = root.section("data");
-  const Labelled given = read_source(section, false, scenario);
+  const Labelled given = read_source(section, section, false, scenario);
   if (loaded == nullptr) {
     if (given.classes.size() < 2)
       throw InputError({given.source}, "holds a single class, and training needs two");
@@ -136,16 +138,23 @@ Data read_data(const Section& root, const Classifier* loaded, Scenario& scenario
     inputs = given.examples->inputs;
   }
   data.training = suited(given, inputs, data);
-  const auto hold_out = [&](const Section& part, std::size_t one_in) {
-    const std::size_t size = data.training.size();
-    return data.training.split_off(read_count(part, size / one_in, size - 1), data.classes.size());
+  const auto count_of = [&](const Section& part, std::size_t one_in) {
+    return read_count(part, data.training.size() / one_in, data.training.size() - 1);
   };
+  const auto hold_out = [&](std::size_t count) {
+    return data.training.split_off(count, data.classes.size());
+  };
+  constexpr std::size_t rows_for_a_test = 5;
   if (test.has("path") || fs::is_directory(section.path("path"))) {
-    data.test = read_test(test, read_source(test.has("path") ? test : section, true, scenario), inputs, data);
+    data.test = read_test(test, read_source(test.has("path") ? test : section, section, true, scenario),
+                          inputs, data);
+  } else if (const std::size_t count = count_of(test, rows_for_a_test); count > 0) {
+    data.test = hold_out(count);
   } else {
-    data.test = hold_out(test, 5);
+    // Hidden rows must stay out, or validation would be on the very rows that are tested later.
+    data.test = {hold_out(data.training.size() / rows_for_a_test).examples, {}};
   }
-  data.validation = hold_out(root.section("validation"), 6);
+  data.validation = hold_out(count_of(root.section("validation"), 6));
   return data;
 }
 

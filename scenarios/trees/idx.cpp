@@ -85,6 +85,7 @@ class IdxFile {
         refuse(
             fmt::format("is cut short: it holds {} of its {} items", done / (bytes_ / shape[0]), shape[0]));
     }
+    gzclearerr(file_.get());  // Else zlib, having met the end of the file, would not look for the checksum.
     if (std::array<std::uint8_t, 1> more{}; read(more) > 0)
       refuse(fmt::format("goes on after the {} items that its header gives", shape[0]));
     if (int status = Z_OK; gzerror(file_.get(), &status), status != Z_OK)

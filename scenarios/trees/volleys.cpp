@@ -132,8 +132,8 @@ std::vector<Scores> play_volleys(const Plan& plan, const Classifier& classifier,
       pause(static_cast<double>(played) / static_cast<double>(volleys.examples * volleys.jitters_ms.size()));
       player.play(example, played * volleys.interval, from_ms(jitter_ms), scores.values);
       if (file == nullptr) continue;
-      table->push(to_ms(played * volleys.interval), jitter_ms, example, plan.data.test.label(example),
-                  scores.prediction(example));
+      table->push(to_ms(played * volleys.interval), jitter_ms, plan.data.test.rows[example],
+                  plan.data.test.label(example), scores.prediction(example));
       levels->push(std::vector<float>(scores.of(example).begin(), scores.of(example).end()));
     }
   }

@@ -5,13 +5,11 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import h5py
 import libsonata
 import numpy as np
-
 from support import EXAMPLES, PROGRAM, ROOT, CommandTest, datasets, sets
 
 MNIST = ROOT.parent / "shared/data/mnist"
@@ -25,7 +23,9 @@ training = { epochs = 6, batch = 20, step = 0.03 }
 
 
 def idx(array):
-    return bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.astype("u1").tobytes()
+    return (
+        bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.astype("u1").tobytes()
+    )
 
 
 def images(count, seed, side=8):
@@ -109,12 +109,46 @@ class Learning(TreesTest):
         summary = self.train()
         self.assertEqual((summary["test_examples"], summary["test_error"]), (24, 0))
 
+    def write_sorted_table(self, name, sizes):
+        kinds = np.repeat(range(len(sizes)), sizes)
+        rows = [f"k{kind},r{row},{kind + np.sin(row) / 4}" for row, kind in enumerate(kinds)]
+        self.write(name, "\n".join(["kind,id,near", *rows]))
+
+    def train_on_table(self, sizes, *overrides):
+        self.write_sorted_table("t.csv", sizes)
+        return self.train('data={ path = "t.csv", label = "kind", ignore = "id" }', *overrides)
+
+    def test_a_test_table_is_read_like_the_training_table_and_cut_by_class(self):
+        self.write_sorted_table("u.csv", [10, 20])
+        self.train_on_table([30, 30], "test.path=u.csv", "test.examples=6")
+        with h5py.File(self.output) as file:
+            self.assertEqual(list(file["results/test/example"]), [0, 1, 10, 11, 12, 13])
+
+    def test_hiding_a_tables_test_rows_keeps_them_out_of_training_and_validation(self):
+        shown = self.train_on_table([30, 30])
+        hidden = self.train_on_table([30, 30], "test.examples=0")
+        self.assertEqual(hidden, shown | {"test_examples": 0, "test_error": None})
+
+    def test_a_rare_class_is_not_held_out_whole(self):
+        for sizes in ([98, 2], [49, 1, 50]):
+            summary = self.train_on_table(sizes)
+            self.assertEqual(
+                [summary[f"{part}_examples"] for part in ("training", "validation", "test")], [67, 13, 20]
+            )
+
+    def test_volleys_name_a_tables_rows_as_the_test_does(self):
+        self.train_on_table([10, 10], "volleys.examples=4")
+        with h5py.File(self.output) as file:
+            self.assertEqual(list(file["results/volleys/example"]), [8, 9, 18, 19])
+
     def test_the_power_law_is_the_least_squares_line(self):
         summary = self.train("data.examples_per_class=[2, 4, 16]")
         errors = [row["test_error"] for row in summary["by_size"]]
         slope, intercept = np.polyfit(np.log([2, 4, 16]), np.log(errors), 1)
         self.assertAlmostEqual(summary["power_law"]["exponent"], -slope)
         self.assertAlmostEqual(summary["extrapolated_error"], np.exp(intercept) * 125**slope)
+        printed = re.search(r"power_law.exponent +(\S+)", self.ramulus("show", "run.h5").stdout)
+        self.assertAlmostEqual(float(printed[1]), -slope, 3)
 
     def test_threads_change_nothing(self):
         keys = ["network.members=2", "training.batch=100"]
@@ -129,7 +163,9 @@ class Learning(TreesTest):
         keys.append("checkpoint.save=state.h5")
         for lines in (300, 400, 600):  # Into another member, and then into the larger training set.
             words = [PROGRAM, "run", "s.toml", "-v", "--force", *one, *sets(*keys)]
-            with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+            with subprocess.Popen(
+                words, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            ) as run:
                 for _ in range(lines):
                     run.stderr.readline()
                 run.send_signal(signal.SIGINT)
@@ -138,7 +174,7 @@ class Learning(TreesTest):
             keys.append("checkpoint.resume=state.h5")
         self.assertEqual((self.train(*keys), self.results()), whole)
         words = ["run", "s.toml", "--force", *sets(*keys, "training.step=0.5")]
-        self.assert_fails(words, 2, r".*training.step is 0.03 there and 0.5 here")
+        self.assert_fails(words, 2, r".*training.step is 0.03 there and 0.5 here$")
 
 
 class Cells(TreesTest):
@@ -225,7 +261,9 @@ class BadInput(TreesTest):
 
     def test_a_loss_that_stops_being_finite(self):
         keys = sets("network.amplifier=quadratic", "training.optimiser=momentum", "training.step=1000")
-        self.assert_fails(["run", "s.toml", "-o", "run.h5", *keys], 1, "the loss stopped being finite in epoch 1")
+        self.assert_fails(
+            ["run", "s.toml", "-o", "run.h5", *keys], 1, "the loss stopped being finite in epoch 1"
+        )
 
 
 class Examples(TreesTest):
@@ -244,15 +282,29 @@ class Examples(TreesTest):
                 self.assertEqual((summary["finished"], summary["test_examples"]), (True, 100))
                 self.assertTrue(f"`{path.name}`" in manual, "docs/trees.md does not list it")
 
+    def test_the_sweep_of_the_power_law(self):
+        keys = ["data.path=images", "training.epochs=1", "network.dense_units=2"]
+        self.ramulus("batch", EXAMPLES / "power_law_sweep.toml", "-o", "out", *sets(*keys))
+        groups = self.json_of("show", "out")["groups"]
+        self.assertEqual([group["measures"]["test_error"]["n"] for group in groups], [10] * 8)
+        last = sets(*keys, "data.examples_per_class=90")
+        alone = self.json_of("run", EXAMPLES / "crosses.toml", "--seed", "10", *last)
+        with h5py.File(self.folder / "out/results.h5") as file:
+            self.assertEqual(file["table/loss"][-1], alone["loss"])
+
     def test_the_papers_trees_learn_mnist(self):
         self.need(MNIST)
-        summary = self.json_of("run", EXAMPLES / "fftn.toml", *sets(f"data.path={MNIST}", "training.epochs=3"))
+        summary = self.json_of(
+            "run", EXAMPLES / "fftn.toml", *sets(f"data.path={MNIST}", "training.epochs=3")
+        )
         self.assertEqual((summary["training_examples"], summary["synapses"]), (50_000, 7840))
         self.assertLess(summary["test_error"], 0.07)  # A linear classifier stops at 0.075.
 
     def test_debians_fashion_mnist(self):
         self.need(FASHION)
-        summary = self.json_of("run", EXAMPLES / "fftn.toml", *sets(f"data.path={FASHION}", "training.epochs=3"))
+        summary = self.json_of(
+            "run", EXAMPLES / "fftn.toml", *sets(f"data.path={FASHION}", "training.epochs=3")
+        )
         self.assertLess(summary["test_error"], 0.2)
 
     def get_mnist(self, mirror):

@@ -58,6 +58,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ramulus ${cli_sources})
 target_link_libraries(ramulus PRIVATE ramulus_scenarios CLI11::CLI11 spdlog::spdlog)
 
+add_executable(library_run EXCLUDE_FROM_ALL tests/benchmarks/library_run.cpp)
+target_link_libraries(library_run PRIVATE ramulus_scenarios)
+
 include(cmake/install.cmake)
 
 if(RAMULUS_PYTHON)

@@ -1,0 +1,17 @@
+// Runs a scenario into run.h5 through the C++ library, on one thread, and prints how long the calls took.
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "scenarios/run/run.hpp"
+
+int main(int count, char** words) {
+  if (count != 2) return 2;
+  const auto start = std::chrono::steady_clock::now();
+  ramulus::RunOptions options;
+  options.output = "run.h5";
+  ramulus::run_scenario(ramulus::read_scenario(words[1]), options);
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  fmt::print("{{\"call_seconds\": {}}}\n", took.count());
+}

@@ -5,7 +5,6 @@ import resource
 
 import h5py
 import numpy as np
-
 from support import EXAMPLES, CommandTest, sets
 
 REPLAY = EXAMPLES / "replay.toml"

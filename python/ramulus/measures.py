@@ -1,10 +1,11 @@
 """Measures of responses, spike trains and weights, on simulated or recorded arrays.
 
 They are computed in C++, and docs/measures.md defines them. Times are in ms, unless they carry a unit, as
-Neo's spike trains do. A failure's latency is NaN, and so is whatever the data leave undefined. Arrays that
+Neo's and pandas's do. A failure's latency is NaN, and so is whatever the data leave undefined. Arrays that
 cannot be used raise a ValueError.
 """
 
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ class Bursts(NamedTuple):
 
 def latency_series(onsets_ms: ArrayLike, spikes_ms: ArrayLike, *, window_ms: float = 50) -> Floats:
     """For each pulse, the time to the first spike within the window and before the next pulse."""
-    return _core.latency_series(_times(onsets_ms), _times(spikes_ms), window_ms)
+    return _core.latency_series(_times(onsets_ms), _times(spikes_ms), _ms(window_ms))
 
 
 def response_curve(amplitudes: ArrayLike, latencies_ms: ArrayLike) -> ResponseCurve:
@@ -106,12 +107,12 @@ def response_curve(amplitudes: ArrayLike, latencies_ms: ArrayLike) -> ResponseCu
 
 def effective_rate(latencies_ms: ArrayLike, frequency_hz: float, *, window: int = 100) -> Floats:
     """At each pulse of a regular train, the rate of responses in Hz over the last `window` pulses."""
-    return _core.effective_rate(_times(latencies_ms), frequency_hz, window)
+    return _core.effective_rate(_times(latencies_ms), _in("Hz", frequency_hz), window)
 
 
 def critical_frequency(latencies_ms: ArrayLike, frequency_hz: float, *, window: int = 100) -> float:
     """The effective rate at the end of the train; NaN if no pulse of the window failed."""
-    return _core.critical_frequency(_times(latencies_ms), frequency_hz, window)
+    return _core.critical_frequency(_times(latencies_ms), _in("Hz", frequency_hz), window)
 
 
 def waveform_classes(
@@ -124,11 +125,17 @@ def waveform_classes(
     tolerance_mv: float = 2,
 ) -> WaveformClasses:
     """Sorts the rows of `traces_mv` by the shape of their first spike."""
-    traces = np.asarray(traces_mv, dtype=np.float64)
+    traces = np.asarray(_in("mV", traces_mv), dtype=np.float64)
     if traces.ndim != 2:
         raise ValueError("traces_mv must have a row for each trace")
     classes, time_ms, aligned = _core.waveform_classes(
-        traces.ravel(), traces.shape[1], interval_ms, detection_mv, before_ms, after_ms, tolerance_mv
+        traces.ravel(),
+        traces.shape[1],
+        _ms(interval_ms),
+        _in("mV", detection_mv),
+        _ms(before_ms),
+        _ms(after_ms),
+        _in("mV", tolerance_mv),
     )
     return WaveformClasses(classes, time_ms, aligned.reshape(len(classes), len(time_ms)))
 
@@ -144,8 +151,7 @@ def weight_distribution(weights: ArrayLike, *, bins: int = 50) -> WeightDistribu
 
 
 def power_law(x: ArrayLike, y: ArrayLike) -> PowerLaw | None:
-    """By least squares on the logarithms. None unless all values are positive, and `x` has two that"
-    " differ."""
+    """By least squares on the logarithms. None unless all are positive, and `x` has two that differ."""
     fit = _core.power_law(_floats(x), _floats(y))
     return None if fit is None else PowerLaw(*fit)
 
@@ -154,21 +160,27 @@ def firing_statistics(
     times_ms: ArrayLike, ids: ArrayLike, *, cells: int, stop_ms: float, start_ms: float = 0
 ) -> FiringStatistics:
     """Each cell's rate and interval statistics. `ids` count from 0, and `cells` includes the silent."""
-    return FiringStatistics(*_core.firing_statistics(_times(times_ms), _ids(ids), cells, start_ms, stop_ms))
+    return FiringStatistics(
+        *_core.firing_statistics(_times(times_ms), _ids(ids), cells, _ms(start_ms), _ms(stop_ms))
+    )
 
 
 def interval_histogram(
     times_ms: ArrayLike, ids: ArrayLike, *, cells: int, longest_ms: float, bin_ms: float
 ) -> Histogram:
     """The intervals between successive spikes of one cell, over all cells."""
-    return Histogram(*_core.interval_histogram(_times(times_ms), _ids(ids), cells, longest_ms, bin_ms))
+    return Histogram(
+        *_core.interval_histogram(_times(times_ms), _ids(ids), cells, _ms(longest_ms), _ms(bin_ms))
+    )
 
 
 def population_rate(
     times_ms: ArrayLike, *, cells: int, stop_ms: float, bin_ms: float, start_ms: float = 0
 ) -> RateHistogram:
     """The mean rate of a cell, over time."""
-    return RateHistogram(*_core.population_rate(_times(times_ms), cells, start_ms, stop_ms, bin_ms))
+    return RateHistogram(
+        *_core.population_rate(_times(times_ms), cells, _ms(start_ms), _ms(stop_ms), _ms(bin_ms))
+    )
 
 
 def peri_stimulus_histogram(
@@ -182,7 +194,9 @@ def peri_stimulus_histogram(
 ) -> RateHistogram:
     """The mean rate of a cell, over the time from a pulse's onset."""
     return RateHistogram(
-        *_core.peri_stimulus_histogram(_times(onsets_ms), _times(times_ms), cells, start_ms, stop_ms, bin_ms)
+        *_core.peri_stimulus_histogram(
+            _times(onsets_ms), _times(times_ms), cells, _ms(start_ms), _ms(stop_ms), _ms(bin_ms)
+        )
     )
 
 
@@ -190,7 +204,9 @@ def cross_correlogram(
     reference_ms: ArrayLike, times_ms: ArrayLike, *, max_lag_ms: float = 50, bin_ms: float = 1
 ) -> RateHistogram:
     """The second train's rate, over the time from a spike of the first. A bin is centred on 0."""
-    return RateHistogram(*_core.cross_correlogram(_times(reference_ms), _times(times_ms), max_lag_ms, bin_ms))
+    return RateHistogram(
+        *_core.cross_correlogram(_times(reference_ms), _times(times_ms), _ms(max_lag_ms), _ms(bin_ms))
+    )
 
 
 def network_bursts(
@@ -208,7 +224,9 @@ def network_bursts(
     """Runs of bins at `rate_factor` times the mean rate or more, with enough spikes and enough cells."""
     criteria = rate_factor, least_share, least_spikes
     return Bursts(
-        *_core.network_bursts(_times(times_ms), _ids(ids), cells, start_ms, stop_ms, bin_ms, *criteria)
+        *_core.network_bursts(
+            _times(times_ms), _ids(ids), cells, _ms(start_ms), _ms(stop_ms), _ms(bin_ms), *criteria
+        )
     )
 
 
@@ -223,8 +241,28 @@ def _floats(values: ArrayLike) -> Floats:
     return np.ascontiguousarray(_vector(values), dtype=np.float64)
 
 
+def _in(unit: str, values: Any) -> Any:
+    """Converts Neo's quantities, also those in a list. NumPy and float() would drop their units."""
+    if isinstance(values, list | tuple):
+        return [_in(unit, value) for value in values]
+    return values.rescale(unit).magnitude[()] if hasattr(values, "rescale") else values
+
+
+def _in_ms(values: Any) -> NDArray[Any]:
+    array = np.asarray(_in("ms", values))
+    if array.dtype.kind == "M":
+        raise ValueError("times must be numbers or durations, not dates; subtract the start from them")
+    if array.dtype.kind == "O" and array.size and isinstance(array.flat[0], timedelta):
+        array = array.astype("timedelta64[ns]")
+    return np.asarray(array / np.timedelta64(1, "ms")) if array.dtype.kind == "m" else array
+
+
+def _ms(value: Any) -> float:
+    return float(_in_ms(value))
+
+
 def _times(values: Any) -> Floats:
-    return _floats(values.rescale("ms") if hasattr(values, "rescale") else values)
+    return _floats(_in_ms(values))
 
 
 def _integers(values: ArrayLike) -> Counts:

@@ -5,6 +5,7 @@ import warnings
 
 import neo
 import numpy as np
+import pandas as pd
 import quantities as pq
 from elephant import statistics
 from elephant.conversion import BinnedSpikeTrain
@@ -37,6 +38,19 @@ class ClosedForms(unittest.TestCase):
     def test_a_response_is_the_first_spike_before_the_window_or_the_next_pulse_ends_it(self):
         latencies = measures.latency_series([0, 100, 200, 210, 300], [3, 4, 150, 212, 300], window_ms=50)
         assert_array_equal(latencies, [3, NAN, NAN, 2, 0])
+
+    def test_no_unit_is_dropped(self):
+        train = neo.SpikeTrain(np.arange(1, 10) * pq.s, t_stop=10 * pq.s)
+        firing = measures.firing_statistics(train, [0] * 9, cells=1, stop_ms=train.t_stop)
+        assert_allclose(firing.rate_hz, [0.9])
+        rate = measures.population_rate(list(train), cells=1, stop_ms=pd.Timedelta("10s"), bin_ms=5 * pq.s)
+        assert_array_equal(rate.counts, [4, 5])
+        spikes = pd.Series(pd.to_timedelta([3, 104.5], unit="ms"))
+        assert_array_equal(measures.latency_series([0, 100], spikes, window_ms=0.01 * pq.s), [3, 4.5])
+        spike = np.interp(np.arange(100), [10, 20, 50], [-0.07, 0.04, -0.07])
+        assert_array_equal(measures.waveform_classes([spike] * pq.V, 1e-4 * pq.s).classes, [0])
+        with self.assertRaisesRegex(ValueError, "not dates"):
+            measures.latency_series([0], pd.Timestamp("2024-05-01") + spikes)
 
     def test_response_curve(self):
         curve = measures.response_curve([-300, -200, -300, -400, -300], [4, NAN, NAN, 3, 6])

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import tomllib
 import uuid
+import warnings
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -29,8 +30,8 @@ from pynwb.file import Subject
 from pynwb.icephys import CurrentClampSeries
 from pynwb.misc import Units
 
-from ramulus import InputError, Run, RunError, _core, open_run
-from ramulus.run_file import PathLike
+from ramulus import InputError, Run, RunError, _core
+from ramulus.run_file import PathLike, opened
 
 __all__ = ["Selection", "read_metadata", "write_nwb"]
 
@@ -90,7 +91,7 @@ def read_metadata(path: PathLike) -> dict[str, Any]:
 
 
 def write_nwb(
-    run_file: PathLike,
+    run_file: PathLike | Run,
     output: PathLike,
     *,
     selection: Selection | None = None,
@@ -100,11 +101,12 @@ def write_nwb(
     """Spikes and traces are streamed. The output appears whole or not at all."""
     given = _checked(metadata or {})
     output = Path(output)
-    if output.exists() and output.samefile(run_file):
+    source = run_file.path if isinstance(run_file, Run) else Path(run_file)
+    if output.exists() and source.exists() and output.samefile(source):
         raise InputError(f"{output}: is the run file itself; choose another output")
     with (
-        _plain_errors(run_file, output),
-        open_run(run_file) as run,
+        _plain_errors(source, output),
+        opened(run_file) as run,
         _core.StagedFile(output, overwrite) as temporary,
         tempfile.TemporaryFile(dir=output.parent) as scratch,
     ):
@@ -329,7 +331,9 @@ class _Converter:
         origin = f"Simulated by ramulus {version}, seed {self.file.attrs['seed']}."
         fields = {
             "identifier": str(uuid.uuid4()),
-            "session_start_time": datetime.fromtimestamp(self.run.path.stat().st_mtime, UTC),
+            "session_start_time": datetime.fromtimestamp(
+                os.fstat(self.file.id.get_vfd_handle()).st_mtime, UTC
+            ),
             **given,
             "session_description": f"{_SIMULATED} {given.get('session_description', '')}".strip(),
             "keywords": list(dict.fromkeys(["simulation", *given.get("keywords", [])])),
@@ -376,12 +380,7 @@ class _Converter:
             return self.run.columns("electrodes")["label"]
         if population == "input":
             return self.run.columns("cells/input")["name"]
-        if f"cells/{population}" in self.file:
-            return np.full(len(self.file[f"cells/{population}/x"]), "", object)
-        cells = self.file[f"spikes/{population}/node_ids"]  # Lattice neurons have no table.
-        return np.full(
-            max((int(cells[rows].max()) + 1 for rows in _blocks(range(len(cells)))), default=0), "", object
-        )
+        return np.full(self.run.size(population), "", object)
 
     def _add_units(self, scratch: IO[bytes]) -> None:
         trains = _Trains(scratch)
@@ -399,6 +398,9 @@ class _Converter:
                 )
             first_id += len(names)
         if trains.spikes == 0:  # Readers stumble over a table of units without any spike.
+            if parts:
+                cause = "no cell fired" if self.selection == Selection() else "the selection has no spike"
+                warnings.warn(f"{self.run.path}: {cause}, so the NWB file has no units", stacklevel=4)
             return
         ids, ends, populations, cells, names = map(np.concatenate, zip(*parts, strict=True))
         columns = []
@@ -585,6 +587,7 @@ def _export(options: argparse.Namespace) -> list[Path]:
 def main() -> int:
     options = _parse_arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no partial file stays.
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         outputs = _export(options)
     except (InputError, RunError, OSError, MemoryError) as error:

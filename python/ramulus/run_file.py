@@ -5,6 +5,7 @@ import os
 import shutil
 import tomllib
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -120,7 +121,7 @@ class Run:
             return int(self.summary["populations"][population]["cells"])
         if self._population(population) == "array":
             return len(self._root["electrodes/label"])
-        return int(self.summary["input_sources"])
+        return int(self.summary["classes" if population == "classes" else "input_sources"])
 
     def spike_trains(self, population: str | None = None) -> "list[neo.SpikeTrain]":
         """One for each cell, the silent ones too, annotated with `population` and `cell`."""
@@ -177,6 +178,15 @@ class Run:
 def open_run(path: PathLike) -> Run:
     """Raises an InputError for anything but a run file that this version can read."""
     return Run(path)
+
+
+def opened(source: PathLike | Run) -> AbstractContextManager[Run]:
+    """For a `with` block, which closes the run only if it was given by its path."""
+    if not isinstance(source, Run):
+        return Run(source)
+    if not source.file:
+        raise _core.InputError(f"{source.path}: the run has been closed")
+    return nullcontext(source)
 
 
 def _is_column(item: Any) -> bool:

@@ -202,7 +202,11 @@ class Work {
       values.push(readings);
       pause();
     };
-    return classify_by_events(classifier, samples, *plan_.asks_by_events, record, true);
+    Verdicts verdicts = classify_by_events(classifier, samples, *plan_.asks_by_events, record, true);
+    const Time presentation = plan_.asks_by_events->subinterval * std::ssize(classifier.circuit.counts);
+    file_->attribute("/", "start_ms", 0.0);
+    file_->attribute("/", "stop_ms", to_ms(presentation * std::ssize(verdicts)));
+    return verdicts;
   }
 
   void write_predictions(const Verdicts& verdicts) const {

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nwbinspector import Importance, inspect_nwbfile
 from support import EXAMPLES, TRAINING, sets
 
+import ramulus
 from ramulus import InputError, nwb
 
 METADATA = """
@@ -36,6 +37,18 @@ class NwbTest(ExportTest):
 
     def convert(self, **options):
         nwb.write_nwb(self.output, self.folder / "run.nwb", **options)
+
+    def test_an_open_run_with_a_silent_lattice_neuron(self):
+        neurons = [{"dendrites": [{"box": {"x": ends}}]} for ends in ([0, 2], [5, 6])]
+        layer = {"inputs": {"x": {"value": 1, "counts": [1]}}, "neurons": neurons}
+        with ramulus.run(ramulus.Scenario({"duration_ms": 25, "lattice.pair": layer})) as run:
+            nwb.write_nwb(run, self.folder / "run.nwb")
+        self.assertEqual([list(times) for times in self.read().units["spike_times"][:]], [[0.01, 0.02], []])
+
+    def test_a_selection_without_spikes_is_told(self):
+        self.ramulus("run", EXAMPLES / "lattice_neuron.toml", "-o", "run.h5")
+        told = self.ramulus("export", "run.h5", "-o", "run.nwb", "--cells", "1").stderr
+        self.assertEqual(told, "warning: run.h5: the selection has no spike, so the NWB file has no units\n")
 
     def test_a_protocol(self):
         self.ramulus("run", TRAINING, "-o", "run.h5", *sets("before.sweeps=false", "after.pulses=1"))
@@ -105,7 +118,8 @@ class NwbTest(ExportTest):
 
     def test_few_frames_of_many_places_and_no_spikes(self):
         file = self.run_culture("probes.levels.interval_ms=5", "inputs.drive.weight_mv=0.1")
-        self.convert()
+        with self.assertWarnsRegex(UserWarning, "no cell fired"):
+            self.convert()
         session = self.read()
         self.assertIsNone(session.units)
         frames = session.processing["probe_levels"]["level"]

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ramulus import InputError, _core, open_run
+import ramulus
+from ramulus import InputError, Run, _core
 from ramulus.report.batch import Batch, batch_page, batch_plots, is_batch
 from ramulus.report.page import FORMAT_VERSION, Page
 from ramulus.report.plot import Plot, Plots, paper_style
 from ramulus.report.runs import run_page, run_plots
-from ramulus.run_file import PathLike
+from ramulus.run_file import PathLike, opened
 
 INDEX = "figures.json"
 
@@ -27,7 +28,7 @@ class Report(NamedTuple):
 
 
 def write_report(
-    source: PathLike,
+    source: PathLike | Run | ramulus.Batch,
     page: PathLike | None = None,
     *,
     format: Literal["png", "svg"] = "png",
@@ -35,15 +36,17 @@ def write_report(
     by: Sequence[str] = (),
     measures: Sequence[str] = (),
 ) -> Report:
-    """Of a run file or a batch's folder. The page is by default NAME_report.html in the working folder.
+    """Of a run or a batch, or its path. The page is by default NAME_report.html in the working folder.
 
     The figures go in a folder of the page's name, less its ending. Without `force`, neither may exist.
     `by` and `measures` choose what is drawn of a batch, as for its statistics.
     """
     if format not in ("png", "svg"):
         raise InputError(f"format: must be png or svg, not {format!r}")
-    source = Path(source)
-    name = source.resolve().name if source.is_dir() else source.stem
+    if isinstance(source, ramulus.Batch):
+        source = source.folder
+    origin = source.path if isinstance(source, Run) else Path(source)
+    name = origin.resolve().name if origin.is_dir() else origin.stem
     path = Path(f"{name}_report.html" if page is None else page)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the page's name must end in .html")
@@ -61,14 +64,16 @@ def write_report(
 
 
 @contextmanager
-def _opened(source: Path, by: Sequence[str], measures: Sequence[str]) -> Iterator[tuple[Page, Plots]]:
-    if is_batch(source):
-        batch = Batch(source, by, measures)
+def _opened(
+    source: PathLike | Run, by: Sequence[str], measures: Sequence[str]
+) -> Iterator[tuple[Page, Plots]]:
+    if not isinstance(source, Run) and is_batch(Path(source)):
+        batch = Batch(Path(source), by, measures)
         yield batch_page(batch), batch_plots(batch)
         return
-    with open_run(source) as run:
+    with opened(source) as run:
         if by or measures:
-            raise InputError(f"{source}: --by and --measure are for a batch's folder, and this is a run")
+            raise InputError(f"{run.path}: --by and --measure are for a batch's folder, and this is a run")
         yield run_page(run), run_plots(run)
 
 

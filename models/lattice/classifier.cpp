@@ -74,8 +74,12 @@ Verdict judge(std::span<const double> values) {
 
 Layer layer_for(const Classifier& classifier, const Samples& samples, const Transmission& transmission) {
   const Circuit& circuit = classifier.circuit;
-  Layer layer{
-      circuit.neurons, {}, 0, transmission.subinterval, static_cast<std::uint32_t>(circuit.counts.size())};
+  Layer layer{circuit.neurons,
+              {},
+              0,
+              transmission.subinterval,
+              static_cast<std::uint32_t>(circuit.counts.size()),
+              {}};
   for (std::size_t input = 0; input < samples.features; ++input) {
     CountedTrain train{{}, transmission.jitter_ms, transmission.loss};
     for (const auto& counts : circuit.counts) train.counts.push_back(counts[input]);

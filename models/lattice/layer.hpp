@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Layer {
   Time start = 0;
   Time subinterval = 10 * millisecond;
   std::uint32_t subintervals = 1;
+  std::vector<std::string> input_names;  ///< By axon, for the run file.
 
   [[nodiscard]] Time presentation() const { return subinterval * subintervals; }
 };

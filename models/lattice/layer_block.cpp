@@ -118,6 +118,7 @@ void LayerBlock::count(const Arrival& arrival) {
   if (arrival.time < layer_.start) return;
   ++counts_[arrival.axon];
   ++arrivals_;
+  if (watches_arrivals_) arrived.push_back(arrival);
   if (subinterval_end_ != never) return;
   const auto end_of = [&](Time span) { return arrival.time + span - (arrival.time - layer_.start) % span; };
   subinterval_end_ = end_of(layer_.subinterval);

@@ -21,6 +21,13 @@ struct Reading {
 /// A population of lattice neurons that runs. It does nothing in a sub-interval that no spike reaches.
 class LayerBlock final : public Block {
  public:
+  struct Arrival {
+    Time time = 0;
+    std::uint64_t axon = 0;
+
+    auto operator<=>(const Arrival&) const = default;
+  };
+
   /// The network must outlive the block.
   LayerBlock(const Network& network, std::size_t population);
 
@@ -35,18 +42,15 @@ class LayerBlock final : public Block {
     watches_dendrites_ = dendrites;
   }
   std::vector<Reading> readings;
+  /// The same for the spikes that arrive, in `arrived`.
+  void watch_arrivals() { watches_arrivals_ = true; }
+  std::vector<Arrival> arrived;
 
   /// The spikes that have arrived since the layer's start.
   [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
   [[nodiscard]] std::uint64_t fibres() const;
 
  private:
-  struct Arrival {
-    Time time = 0;
-    std::uint64_t axon = 0;
-
-    auto operator<=>(const Arrival&) const = default;
-  };
   struct Listener {
     const Spine* spine = nullptr;
     std::uint32_t branch = 0;
@@ -80,6 +84,7 @@ class LayerBlock final : public Block {
   std::vector<std::uint32_t> poisson_axons_;                    // By slot.
   bool watches_neurons_ = false;
   bool watches_dendrites_ = false;
+  bool watches_arrivals_ = false;
 
   EventQueue<Arrival> queue_;
   PoissonStream poisson_;

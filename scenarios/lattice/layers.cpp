@@ -124,6 +124,7 @@ Layer read_layer(const Section& section, const Scenario& scenario) {
     if (layer.neurons.emplace_back(read_neuron(neuron, names, layer.subintervals)).dendrites.empty())
       neuron.fail_missing("dendrites");
   }
+  layer.input_names = names;
   return layer;
 }
 

@@ -45,7 +45,14 @@ int steps_for(const Classifier& classifier) {
   return static_cast<int>(std::clamp(std::sqrt(1e9 / static_cast<double>(fibres)), 30.0, 250.0));
 }
 
-// Over the samples and the bulk of the training rows, with a margin.
+std::vector<double> spaced(double low, double high, double margin, int steps) {
+  std::vector<double> values(steps);
+  for (int step = 0; step < steps; ++step)
+    values[step] = std::lerp(low, high, -margin + (1 + 2 * margin) * step / (steps - 1));
+  return values;
+}
+
+// Over the samples and the bulk of the training rows.
 std::vector<double> axis(const Samples& samples, std::size_t feature, Scale scale, int steps) {
   const double deviation = scale.factor == 0 ? 1 : 1 / std::abs(scale.factor);
   double low = scale.centre - deviation;
@@ -54,10 +61,46 @@ std::vector<double> axis(const Samples& samples, std::size_t feature, Scale scal
     low = std::min(low, samples.row(row)[feature]);
     high = std::max(high, samples.row(row)[feature]);
   }
-  std::vector<double> values(steps);
-  for (int step = 0; step < steps; ++step)
-    values[step] = std::lerp(low, high, -0.05 + 1.1 * step / (steps - 1));
-  return values;
+  return spaced(low, high, 0.05, steps);
+}
+
+// A few values written by hand say little of where the faces are, so the margin is wide.
+std::vector<double> axis(const Axon& axon, int steps) {
+  const auto [low, high] = std::ranges::minmax(axon.values);
+  const double reach = low < high ? 0 : std::max(1.0, std::abs(low));
+  return spaced(low - reach, high + reach, 0.3, steps);
+}
+
+// A lone feature is both `across` and `up`, and has one `y`.
+struct Plane {
+  std::uint32_t across = 0;
+  std::uint32_t up = 0;
+  std::vector<double> xs;
+  std::vector<double> ys;
+  std::vector<double> held;  // By feature.
+};
+
+void record_grid(RunWriter& file, const std::string& group, const Classifier& classifier, const Plane& plane,
+                 const std::function<void()>& pause) {
+  const auto& [across, up, xs, ys, held] = plane;
+  Rows<double, double, std::uint32_t, std::uint32_t> grid(file, group + "/grid",
+                                                          {{{"x"}, {"y"}, {"prediction"}, {"claims"}}});
+  Samples points{held.size(), classifier.circuit.neurons.size(), {}, {}};
+  for (const double y : ys) {
+    for (const double x : xs) {
+      const std::size_t first = points.values.size();
+      points.values.insert(points.values.end(), held.begin(), held.end());
+      points.values[first + up] = y;
+      points.values[first + across] = x;
+    }
+  }
+  std::size_t place = 0;
+  for (const Verdict verdict : classify(classifier, points, pause)) {
+    grid.push(xs[place % xs.size()], ys[place / xs.size()], verdict.label, verdict.claims);
+    ++place;
+  }
+  file.attribute(group + "/grid/x", "feature", across);
+  file.attribute(group + "/grid/y", "feature", up);
 }
 
 }  // namespace
@@ -67,28 +110,13 @@ void record_regions(RunWriter& file, const Classifier& classifier, const Samples
   if (samples.rows() == 0) return;
   const auto [across, up] = best_features(classifier, samples);
   const int steps = steps_for(classifier);
-  const std::vector<double> xs = axis(samples, across, classifier.scales[across], steps);
-  const std::vector<double> ys =
-      across == up ? std::vector{0.0} : axis(samples, up, classifier.scales[up], steps);
-
-  Rows<double, double, std::uint32_t, std::uint32_t> grid(file, "/results/regions/grid",
-                                                          {{{"x"}, {"y"}, {"prediction"}, {"claims"}}});
-  Samples plane{samples.features, samples.classes, {}, {}};
-  for (const double y : ys) {
-    for (const double x : xs) {
-      const std::size_t first = plane.values.size();
-      for (const Scale& scale : classifier.scales) plane.values.push_back(scale.centre);
-      plane.values[first + up] = y;
-      plane.values[first + across] = x;
-    }
-  }
-  std::size_t place = 0;
-  for (const Verdict verdict : classify(classifier, plane, pause)) {
-    grid.push(xs[place % xs.size()], ys[place / xs.size()], verdict.label, verdict.claims);
-    ++place;
-  }
-  file.attribute("/results/regions/grid/x", "feature", across);
-  file.attribute("/results/regions/grid/y", "feature", up);
+  Plane plane{across,
+              up,
+              axis(samples, across, classifier.scales[across], steps),
+              across == up ? std::vector{0.0} : axis(samples, up, classifier.scales[up], steps),
+              {}};
+  for (const Scale& scale : classifier.scales) plane.held.push_back(scale.centre);
+  record_grid(file, "/results/regions", classifier, plane, pause);
 
   Rows<double, double, std::uint32_t> points(file, "/results/regions/points", {{{"x"}, {"y"}, {"label"}}});
   const std::size_t shown = std::min(samples.rows(), most_points);
@@ -96,6 +124,33 @@ void record_regions(RunWriter& file, const Classifier& classifier, const Samples
     const std::size_t row = point * samples.rows() / shown;
     points.push(samples.row(row)[across], across == up ? 0 : samples.row(row)[up], samples.labels[row]);
   }
+}
+
+void record_regions(RunWriter& file, const std::string& group, const Layer& layer,
+                    const std::vector<std::vector<std::uint32_t>>& counts, std::size_t presentation) {
+  std::vector<std::uint32_t> inputs(layer.axons.size());
+  std::iota(inputs.begin(), inputs.end(), 0);
+  std::ranges::stable_partition(inputs, [&](auto input) { return layer.axons[input].values.size() > 1; });
+  const auto [across, up] = std::minmax(inputs[0], inputs[inputs.size() > 1 ? 1 : 0]);
+  const auto value = [&](std::size_t input, std::size_t when) {
+    return layer.axons[input].values[when % layer.axons[input].values.size()];
+  };
+
+  const Classifier classifier{std::vector<Scale>(inputs.size()), {layer.neurons, counts}};
+  const int steps = std::min(steps_for(classifier), 150);
+  Plane plane{across,
+              up,
+              axis(layer.axons[across], steps),
+              across == up ? std::vector{0.0} : axis(layer.axons[up], steps),
+              {}};
+  for (std::size_t input = 0; input < inputs.size(); ++input)
+    plane.held.push_back(value(input, presentation));
+  record_grid(file, group, classifier, plane, [] {});
+
+  Rows<double, double> points(file, group + "/points", {{{"x"}, {"y"}}});
+  const std::size_t listed = std::max(layer.axons[across].values.size(), layer.axons[up].values.size());
+  for (std::size_t when = 0; when < std::min(listed, most_points); ++when)
+    points.push(value(across, when), across == up ? 0 : value(up, when));
 }
 
 }  // namespace ramulus::lattice

@@ -12,4 +12,9 @@ namespace ramulus::lattice {
 void record_regions(RunWriter& file, const Classifier& classifier, const Samples& samples,
                     const std::function<void()>& pause);
 
+/// The same in `group` for a layer whose spikes arrive as in `counts`, by sub-interval and input. Inputs
+/// outside the plane hold their values of that `presentation`.
+void record_regions(RunWriter& file, const std::string& group, const Layer& layer,
+                    const std::vector<std::vector<std::uint32_t>>& counts, std::size_t presentation);
+
 }  // namespace ramulus::lattice

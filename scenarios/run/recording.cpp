@@ -11,11 +11,8 @@ Recording::Recording(const Scenario& scenario, const Culture& culture, const Rig
       spikes_.push_back(file.spikes(population.name));
   }
   for (std::size_t index = 0; index < scenario.network.populations.size(); ++index) {
-    if (lattice::LayerBlock* block = culture.lattice_block(index)) {
-      block->watch(true);
-      layers_.emplace_back(block,
-                           run_tables::LatticeReadings(file, scenario.network.populations[index].name));
-    }
+    if (lattice::LayerBlock* block = culture.lattice_block(index))
+      layers_.emplace_back(scenario.network.populations[index], *block, file, culture.now());
   }
   if (scenario.rig.array_records) detections_ = file.spikes("array");
   if (scenario.protocol.size() > 0) log_.emplace(scenario.recording, rig, file);
@@ -31,19 +28,21 @@ void Recording::record(const Observation& seen) {
   }
   for (const Detection& detection : seen.detections)
     detections_->push(detection.time, detection.electrode, -1, -1);
-  for (auto& [block, table] : layers_) {
-    table.push(block->readings);
-    block->readings.clear();
-  }
+  for (lattice::LayerRecording& layer : layers_) layer.record();
   if (log_) log_->record();
 }
 
 void Recording::finish() {
   if (log_) log_->finish();
+  for (lattice::LayerRecording& layer : layers_) layer.finish(culture_.now());
   for (std::size_t index = 0; index < scenario_.network.populations.size(); ++index) {
     if (!scenario_.network.populations[index].type) continue;
     write_cells(index);
-    if (scenario_.recording.synapses) write_synapses(index);
+    if (scenario_.recording.synapses) {
+      write_synapses(index);
+    } else if (scenario_.network.populations[index].size > 1) {
+      write_weight_sample(index);
+    }
   }
   if (!scenario_.source_names.empty()) {
     auto names = file_.column<std::string>("/cells/input/name");
@@ -82,6 +81,26 @@ void Recording::write_synapses(std::size_t index) {
                          to_ms(synapse.delay), synapse.gain);
     });
   }
+}
+
+// Enough for a histogram. It reads only the first block, so its cost does not grow with the culture.
+void Recording::write_weight_sample(std::size_t index) {
+  constexpr std::uint64_t wanted = 10'000;
+  const Population& population = scenario_.network.populations[index];
+  std::uint64_t synapses = 0;
+  for (const CellBlock* block : culture_.blocks(index)) synapses += block->synapses();
+  if (synapses == 0) return;
+  const std::uint64_t cells = std::max<std::uint64_t>(1, wanted * population.size / synapses);
+
+  using Table = Rows<std::uint32_t, double, double>;
+  std::map<std::string_view, Table> tables;
+  culture_.blocks(index).front()->for_each_synapse([&](const SynapseView& synapse) {
+    if (synapse.cell >= cells) return;
+    const std::string group = "/results/weight_sample/" + population.name + "/" + std::string(synapse.name);
+    const Table::Headings headings{{{"node_ids"}, {"weight", "mV"}, {"gain", "1"}}};
+    tables.try_emplace(synapse.name, file_, group, headings)
+        .first->second.push(synapse.cell, synapse.weight_mv, synapse.gain);
+  });
 }
 
 void Recording::write_electrodes() {

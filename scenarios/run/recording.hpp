@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/lattice_tables.hpp"
+#include "scenarios/lattice/layer_recording.hpp"
 #include "scenarios/run/protocol_log.hpp"
 
 namespace ramulus {
@@ -22,6 +22,7 @@ class Recording {
  private:
   void write_cells(std::size_t index);
   void write_synapses(std::size_t index);
+  void write_weight_sample(std::size_t index);
   void write_electrodes();
 
   const Scenario& scenario_;
@@ -30,7 +31,7 @@ class Recording {
   RunWriter& file_;
   std::vector<SpikeColumns> spikes_;  // By population, if they are recorded.
   std::optional<SpikeColumns> detections_;
-  std::vector<std::pair<lattice::LayerBlock*, run_tables::LatticeReadings>> layers_;
+  std::vector<lattice::LayerRecording> layers_;
   std::optional<ProtocolLog> log_;
 };
 

@@ -113,6 +113,51 @@ class Figures(ReportTest):
         self.report("lattice_neuron.toml")
         self.assertEqual(list(self.numbers("lattice_neurons", "part == 'spike'").time_ms), [10, 20, 50])
         self.assertEqual(list(self.numbers("lattice_neurons", "part == 'neuron'").value), [0.5, 0, -1, -5, 0])
+        arrivals = self.numbers("lattice_neurons", "part == 'arrival' and input == 'x2'")
+        self.assertEqual(list(arrivals.time_ms), [1, 11, 21, 31, 41])
+        self.assertEqual(list(self.numbers("regions", "part == 'value'").y), [0.5, 1, 1.5, -5, 0])
+        grid = self.numbers("regions", "part == 'grid'")
+        assert_array_equal(grid.claims == 1, (grid.y >= 0) & (grid.y <= grid.x) & (grid.x <= 2))
+
+    def test_a_lattice_neuron_s_regions_follow_its_spike_counts_and_its_other_inputs(self):
+        text = """duration_ms = 50
+        [lattice.tilted]
+        start_ms = 5
+        subintervals = 2
+        inputs.bias = { value = 0.5, counts = [0, 1] }
+        inputs.u = { value = [0, 1], counts = [7, 3] }
+        inputs.v = { value = [0, 2], counts = [1, 2] }
+        [[lattice.tilted.dendrites]]
+        spines = [{ excitatory = { u = 0, bias = 0 }, inhibitory = { v = 0 }, subintervals = [1] }]
+        """
+        self.write("tilted.toml", text)
+        self.report(self.folder / "tilted.toml")
+        grid = self.numbers("regions", "part == 'grid'")
+        value = grid.eval("3 * x + 0.5 - 2 * y")
+        clear = value.abs() > 1e-9
+        assert_array_equal(grid.claims[clear] == 1, value[clear] > 0)
+
+    def test_a_culture_without_a_record_of_synapses_gets_the_weights_on_its_first_cells(self):
+        report = self.report("culture.toml", "duration_ms=100")
+        self.assertIn("weights", report.figures)
+        whole = ramulus.load(EXAMPLES / "culture.toml", {"duration_ms": 0, "record.synapses": True})
+        with ramulus.open_run(self.output) as run, ramulus.run(whole) as recorded:
+            sample = run.table("results/weight_sample/cells/recurrent")
+            synapses = recorded.table("results/synapses/cells/recurrent")
+        assert_array_equal(sample.weight, synapses.weight[synapses.node_ids <= sample.node_ids.max()])
+        self.assertEqual(self.numbers("weights", "synapses == 'recurrent'")["count"].sum(), len(sample))
+        self.assertTrue(9000 < len(sample) <= 10_000)
+        self.assertIn("synapses on the first cells", report.page.read_text())
+
+    def test_an_open_run_without_a_file_of_its_own(self):
+        run = ramulus.run(ramulus.load(EXAMPLES / "lattice_predict.toml", {"predict.engine": "events"}))
+        self.assertIn("lattice_neurons", write_report(run, self.folder / "page.html").figures)
+        trains = run.spike_trains()
+        self.assertEqual((len(trains), sum(map(len, trains))), (2, len(run.spikes().cells)))
+        self.assertEqual(trains[0].t_stop.item(), run.columns("lattice/classes/neurons")["time"].max())
+        run.close()
+        with self.assertRaisesRegex(ramulus.InputError, "has been closed"):
+            write_report(run, self.folder / "other.html")
 
     def test_a_calibration(self):
         self.report("calibration.toml")
@@ -217,7 +262,7 @@ class Batches(ReportTest):
 
     def test_paired_keys_make_one_axis(self):
         self.sweep("[[paired]]", "training.frequency_hz = [1, 5]", "training.pairs = [10, 50]")
-        report = write_report(self.folder / "swept", self.folder / "page.html")
+        report = write_report(ramulus.open_batch(self.folder / "swept"), self.folder / "page.html")
         self.assertEqual(report.figures, ["curves", "outcomes"])
         self.assertEqual(list(self.numbers("outcomes")["training.frequency_hz"]), [1, 5])
 

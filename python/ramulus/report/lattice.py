@@ -8,6 +8,7 @@ from matplotlib.colors import ListedColormap, to_rgba_array
 from ramulus import Run
 from ramulus.report import plot as kit
 from ramulus.report.plot import COLOURS, GREY, WIDE, Array, Columns, Look, Plot, Plots, first_of, label
+from ramulus.run_file import read_column
 
 MOST_READINGS = 20_000
 MOST_PRESENTATIONS = 30
@@ -49,10 +50,7 @@ def regions_plot(run: Run, classes: list[str], features: list[str]) -> Plot:
             " The others are held at their means, so a row that is classified rightly may lie on another"
             " colour."
         )
-    few = len(classes) <= len(COLOURS)
-    inks = (
-        to_rgba_array(COLOURS[: len(classes)]) if few else colormaps["turbo"](np.linspace(0, 1, len(classes)))
-    )
+    inks = _inks(len(classes))
     axes = plot.panel(4.8, 3.5 if len(features) > 1 else 1.6)
     _draw_regions(axes, grid, inks)
     named = first_of(classes, 20, plot, "classes in its legend")
@@ -69,9 +67,14 @@ def regions_plot(run: Run, classes: list[str], features: list[str]) -> Plot:
     return plot
 
 
-def _draw_regions(axes: Axes, grid: Columns, inks: Array) -> None:
+def _inks(count: int) -> Array:
+    few = count <= len(COLOURS)
+    return to_rgba_array(COLOURS[:count]) if few else colormaps["turbo"](np.linspace(0, 1, count))
+
+
+def _draw_regions(axes: Axes, grid: Columns, inks: Array, unclaimed: float = 0.14) -> None:
     xs, ys = np.unique(grid["x"]), np.unique(grid["y"])
-    shades = ListedColormap(np.vstack([1 - 0.14 * (1 - inks), 1 - 0.36 * (1 - inks)]))
+    shades = ListedColormap(np.vstack([1 - unclaimed * (1 - inks), 1 - 0.36 * (1 - inks)]))
     shade = grid["prediction"] + len(inks) * (grid["claims"] > 0)
     width = int(np.sqrt(len(shade))) if len(ys) > 1 else len(shade)
     extent = (xs[0], xs[-1], *((ys[0], ys[-1]) if len(ys) > 1 else (-1, 1)))
@@ -120,10 +123,49 @@ def noise_plot(rows: list[dict[str, float]]) -> Plot:
     return plot
 
 
+def _input_names(run: Run, name: str) -> Array:
+    return read_column(run.file[f"results/lattice/{name}/inputs/name"])
+
+
+def layer_regions_plot(run: Run, layers: list[str]) -> Plot:
+    plot = Plot(
+        "regions",
+        "Decision regions",
+        "The values at which a neuron fires, if spikes arrive as they did in the presentation that is named."
+        " Where several fire, the greatest value gives the colour. Dots are the scenario's values, and any"
+        " other inputs keep those of that presentation.",
+    )
+    shown = first_of(layers, 2, plot, "populations")
+    panels = plot.grid(1, len(shown), 4.4 if len(shown) == 1 else WIDE, 3.2).ravel()
+    for axes, name in zip(panels, shown, strict=True):
+        grid, points = (run.columns(f"results/lattice/{name}/regions/{part}") for part in ("grid", "points"))
+        stored, inputs = run.file[f"results/lattice/{name}/regions/grid"], _input_names(run, name)
+        inks = _inks(run.size(name))
+        _draw_regions(axes, grid, inks, unclaimed=0)
+        for neuron in first_of(
+            np.unique(grid["prediction"][grid["claims"] > 0]).tolist(), 8, plot, "neurons"
+        ):
+            axes.plot([], [], "s", color=inks[neuron], alpha=0.36, ms=7, label=f"neuron {neuron}")
+        axes.plot(points["x"], points["y"], "o", color="black", ms=3 if len(points["x"]) < 500 else 1)
+        across, up = (label(inputs[stored[key].attrs["feature"]]) for key in "xy")
+        start_ms = stored["prediction"].attrs["start_ms"]
+        axes.set(title=f"{label(name)}, presentation at {start_ms:.10g} ms", xlabel=across, ylabel=up)
+        axes.yaxis.set_visible(len(inputs) > 1)
+        kit.legend(axes)
+        plot.add(population=name, part="value", **points)
+        neurons = np.where(grid["claims"] > 0, grid["prediction"], np.nan)
+        plot.add(
+            population=name, part="grid", x=grid["x"], y=grid["y"], neuron=neurons, claims=grid["claims"]
+        )
+    return plot
+
+
 def lattice_neuron_plots(run: Run) -> Plots:
     layers = [name for name, layer in run.file.get("lattice", {}).items() if len(layer["neurons/time"])]
     if not layers:
         return
+    if mapped := [name for name in layers if f"results/lattice/{name}/regions" in run.file]:
+        yield layer_regions_plot(run, mapped)
     plot = Plot(
         "lattice_neurons",
         "Lattice neurons at work",
@@ -131,23 +173,41 @@ def lattice_neuron_plots(run: Run) -> Plots:
         " sub-interval, each neuron's value, and the spike train that it fires where that is 0 or more.",
     )
     shown = first_of(layers, 2, plot, "populations")
-    grid = plot.grid(
-        3, len(shown), 5.4 if len(shown) == 1 else WIDE, 4, sharex="col", height_ratios=[3, 3, 1.2]
-    )
+    heard = all("arrivals" in run.file["lattice"][name] for name in shown)
+    heights = [2] * heard + [3, 3, 1.2]
+    width = 5.4 if len(shown) == 1 else WIDE
+    grid = plot.grid(len(heights), len(shown), width, 4 + heard, sharex="col", height_ratios=heights)
+    if heard:
+        plot.caption += " Above them are the inputs' spikes, as they arrive."
     for panels, name in zip(grid.T, shown, strict=True):
-        _draw_layer(plot, list(panels), run, name)
+        stop_ms, ms = _draw_layer(plot, list(panels[-3:]), run, name)
+        if heard:
+            _draw_arrivals(plot, panels[0], run, name, stop_ms, ms)
+        panels[0].set_title(label(name))
     yield plot
 
 
-def _draw_layer(plot: Plot, panels: list[Axes], run: Run, name: str) -> None:
-    def head(path: str) -> Columns:
-        return {key: column[:MOST_READINGS] for key, column in run.file.get(path, {}).items()}
+def _head(run: Run, table: str) -> Columns:
+    return {key: column[:MOST_READINGS] for key, column in run.file.get(table, {}).items()}
 
-    dendrites, neurons, spikes = (
-        head(f"lattice/{name}/dendrites"),
-        head(f"lattice/{name}/neurons"),
-        head(f"spikes/{name}"),
-    )
+
+def _draw_arrivals(plot: Plot, axes: Axes, run: Run, name: str, stop_ms: float, ms: float) -> None:
+    arrivals = _head(run, f"lattice/{name}/arrivals")
+    if len(arrivals["time"]) == MOST_READINGS and arrivals["time"][-1] < stop_ms:
+        plot.caption += f" Of {label(name)}, only the first {MOST_READINGS:,} arrivals are drawn."
+    inputs = first_of(list(_input_names(run, name)), 8, plot, "inputs")
+    for row, source in enumerate(inputs):
+        times = arrivals["time"][(arrivals["input"] == row) & (arrivals["time"] < stop_ms)]
+        axes.vlines(times / ms, row - 0.35, row + 0.35, color="black", linewidth=0.7)
+        plot.add(population=name, part="arrival", input=source, time_ms=times)
+    axes.set_yticks(range(len(inputs)), [label(source, 12) for source in inputs])
+    axes.set(ylabel="Input", ylim=(len(inputs) - 0.5, -0.5))
+
+
+def _draw_layer(plot: Plot, panels: list[Axes], run: Run, name: str) -> tuple[float, float]:
+    """Gives the last time that is drawn, and the ms in the axis's unit."""
+    dendrites, neurons = (_head(run, f"lattice/{name}/{part}") for part in ("dendrites", "neurons"))
+    spikes = _head(run, f"spikes/{name}")
     stop_ms = np.unique(neurons["time"])[:MOST_PRESENTATIONS][-1]
     ms = kit.time_axis(panels[2], stop_ms)
     places = sorted(set(zip(dendrites["node_ids"].tolist(), dendrites["dendrite"].tolist(), strict=True)))
@@ -183,5 +243,5 @@ def _draw_layer(plot: Plot, panels: list[Axes], run: Run, name: str) -> None:
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_ylabel(quantity)
         kit.legend(axes)
-    panels[0].set_title(label(name))
     panels[2].set(ylabel="Spikes", yticks=cells)
+    return stop_ms, ms

@@ -1,5 +1,7 @@
 """Figures of a culture's synaptic weights and dendritic gains, at the end of the run."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -12,10 +14,18 @@ OUTLINE = "black"
 def weight_plots(run: Run) -> Plots:
     if run.summary["cells"] < 2:
         return
-    synapses = run.file.get("results/synapses", {})
+    sampled = "results/weight_sample" in run.file
+    synapses = run.file.get("results/weight_sample" if sampled else "results/synapses", {})
     tables = [(population, name) for population in synapses for name in synapses[population]]
     if tables:
-        yield synapse_plot(run, tables)
+        plot = synapse_plot(synapses, tables)
+        drawn = sum(len(synapses[population][name]["weight"]) for population, name in tables)
+        if sampled and drawn < run.summary["synapses"]:
+            plot.caption += (
+                f" These are the {drawn:,} synapses on the first cells of each population. For all"
+                f" {run.summary['synapses']:,}, run with --set record.synapses=true."
+            )
+        yield plot
     elif run.summary["synapses"] >= 100 and "cells" in run.file:
         yield "The weights were not recorded. For their figure, run with --set record.synapses=true."
     learning = [name for name, own in run.summary["populations"].items() if "gains" in own]
@@ -23,18 +33,16 @@ def weight_plots(run: Run) -> Plots:
         yield gain_plot(run, learning)
 
 
-def synapse_plot(run: Run, tables: list[tuple[str, str]]) -> Plot:
+def synapse_plot(synapses: Any, tables: list[tuple[str, str]]) -> Plot:
     plot = Plot(
         "weights",
         "Synaptic weights",
         "The size of each synapse's pulse at the soma end of its segment, times the synapse's own gain."
-        " The outline is without that gain, where a rule has changed it.",
+        " The outline is without that gain, where a rule has changed it. Bins are logarithmic.",
     )
     shown = first_of(tables, 9, plot, "kinds of synapse")
     for axes, (population, name) in zip(plot.panels(len(shown)), shown, strict=True):
-        weights, gains = (
-            run.file["results/synapses"][population][name][key][()] for key in ("weight", "gain")
-        )
+        weights, gains = (synapses[population][name][key][()] for key in ("weight", "gain"))
         which = {"population": population, "synapses": name}
         _draw_spread(plot, axes, weights * gains, colour(0), "_mv", **which, part="with gain")
         if (gains != 1).any():

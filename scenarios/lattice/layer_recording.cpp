@@ -1,0 +1,53 @@
+#include "scenarios/lattice/layer_recording.hpp"
+
+#include "scenarios/lattice/regions.hpp"
+
+namespace ramulus::lattice {
+namespace {
+
+// Of fibres and inputs, times sub-intervals. The regions of a larger layer would hold up the run's end.
+constexpr std::uint64_t most_terms = 100'000;
+
+}  // namespace
+
+LayerRecording::LayerRecording(const Population& population, LayerBlock& block, RunWriter& file, Time now)
+    : layer_(*population.lattice),
+      block_(block),
+      file_(file),
+      results_("/results/lattice/" + population.name),
+      readings_(file, population.name),
+      arrivals_(file, "/lattice/" + population.name + "/arrivals", {{{"time", "ms"}, {"input"}}}),
+      start_(now) {
+  block.watch(true);
+  block.watch_arrivals();
+  auto names = file.column<std::string>(results_ + "/inputs/name");
+  for (const std::string& name : layer_.input_names) names.push(name);
+  if ((block.fibres() + layer_.axons.size()) * layer_.subintervals <= most_terms)
+    counts_.assign(layer_.subintervals, std::vector<std::uint32_t>(layer_.axons.size()));
+}
+
+void LayerRecording::record() {
+  readings_.push(block_.readings);
+  block_.readings.clear();
+  for (const LayerBlock::Arrival& arrival : block_.arrived) {
+    arrivals_.push(to_ms(arrival.time), arrival.axon);
+    if (!counts_.empty()) count(arrival);
+  }
+  block_.arrived.clear();
+}
+
+void LayerRecording::count(const LayerBlock::Arrival& arrival) {
+  const Time since = (arrival.time - layer_.start) % layer_.presentation();
+  const Time presented = arrival.time - since;
+  if (counted_at_ == never && presented >= start_) counted_at_ = presented;
+  if (presented == counted_at_) ++counts_[since / layer_.subinterval][arrival.axon];
+}
+
+void LayerRecording::finish(Time now) {
+  if (counted_at_ == never || now < counted_at_ + layer_.presentation()) return;
+  record_regions(file_, results_ + "/regions", layer_, counts_,
+                 (counted_at_ - layer_.start) / layer_.presentation());
+  file_.attribute(results_ + "/regions/grid/prediction", "start_ms", to_ms(counted_at_));
+}
+
+}  // namespace ramulus::lattice

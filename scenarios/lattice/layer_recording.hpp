@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/lattice_tables.hpp"
+
+namespace ramulus::lattice {
+
+/// Streams what a simulation's lattice neurons hear and compute into the run file (docs/lattice.md).
+class LayerRecording {
+ public:
+  /// The population, its block and the file must outlive it.
+  LayerRecording(const Population& population, LayerBlock& block, RunWriter& file, Time now);
+
+  void record();
+  /// Adds the decision regions for the spike counts of the first presentation that was heard whole, if any.
+  void finish(Time now);
+
+ private:
+  void count(const LayerBlock::Arrival& arrival);
+
+  const Layer& layer_;
+  LayerBlock& block_;
+  RunWriter& file_;
+  std::string results_;  // The group of what is not streamed.
+  run_tables::LatticeReadings readings_;
+  Rows<double, std::uint32_t> arrivals_;
+
+  Time start_;               // Of the recording.
+  Time counted_at_ = never;  // The start of the presentation in `counts_`.
+  std::vector<std::vector<std::uint32_t>> counts_;
+};
+
+}  // namespace ramulus::lattice

@@ -227,6 +227,7 @@ class RunFiles(ManualTest):
             [],
         ),
         ("replay", ["record.synapses=true"], []),
+        ("culture", ["duration_ms=1"], []),
         ("lattice_neuron", [], ["lattice.md"]),
         ("lattice_noise", ["data.rows=40"], ["lattice.md"]),
         ("lattice_predict", ["predict.engine=events"], ["lattice.md"]),
@@ -235,7 +236,8 @@ class RunFiles(ManualTest):
     )
     # The groups that the user names.
     NAMED = re.compile(
-        r"(spikes|report|events|cells|morphology|lattice|results/gains|results/synapses(/\w+)?)/\w+"
+        r"(spikes|report|events|cells|morphology|(results/)?lattice|results/gains"
+        r"|results/(synapses|weight_sample)(/\w+)?)/\w+"
     )
 
     def test_the_pages_name_all_that_is_written_and_no_other_group(self):

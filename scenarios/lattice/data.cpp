@@ -82,6 +82,32 @@ void read_labels(const Table& table, std::size_t column, Data& data) {
     data.samples.labels.push_back(classes[spellings[without_zero_decimals(table.text(row, column))]]);
 }
 
+void warn_of_letter_case(const Table& table, const Names& names, Scenario& scenario) {
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string& name : names.classes) {
+    const auto [first, is_new] = spellings.emplace(ascii_lower(name), name);
+    if (is_new) continue;
+    scenario.warnings.push_back(fmt::format("{}: the labels {} and {} are taken as different classes",
+                                            table.header_location().source, quote_cell(first->second),
+                                            quote_cell(name)));
+    return;
+  }
+}
+
+// A column of words among the features is most often the label, in another place than was assumed.
+void refuse_column_of_words(const Table& table, const Columns& columns) {
+  for (const std::size_t column : columns) {
+    std::size_t words = 0;
+    while (words < table.rows() && !stands_for_number(table.text(words, column))) ++words;
+    if (words == 0 || words < table.rows()) continue;
+    throw InputError(
+        table.location(0),
+        fmt::format("{} holds words such as {}, but a feature needs numbers; name it in data.label "
+                    "or data.ignore",
+                    table.describe_column(column), quote_cell(table.text(0, column))));
+  }
+}
+
 // Among numbers, "NA" is a missing label. Among words it could be a class.
 void check_missing_labels(const Table& table, std::size_t column, const Names& names, Scenario& scenario) {
   std::size_t row = 0;
@@ -175,9 +201,11 @@ Data read_table(const Section& section, const Section& like, Scenario& scenario)
   const Table& table = *shared;
   const std::size_t label = label_column(table, section.has("label") ? section : like);
   const Columns columns = feature_columns(table, label, section.has("ignore") ? section : like, scenario);
+  refuse_column_of_words(table, columns);
   Data data{{{}, name_of(table, label), {}}, read_features(table, columns), {}};
   read_labels(table, label, data);
   check_missing_labels(table, label, data.names, scenario);
+  warn_of_letter_case(table, data.names, scenario);
   warn_of_numbered_columns(table, data.samples, scenario);
   for (std::size_t feature = 0; feature < columns.size(); ++feature) {
     data.names.features.push_back(name_of(table, columns[feature]));

@@ -86,3 +86,11 @@ class OtherWriters(CommandTest):
     def test_a_cell_in_metres(self):
         name = self.write("cell.swc", "1 1 0 0 0 1e-6 -1\n2 3 0 0 0 1e-6 1\n3 3 2.5e-4 0 0 1e-6 2\n")
         self.assertAlmostEqual(self.json_of("morph", name, "--unit", "m")["total_length_um"], 250)
+
+    def test_labels(self):
+        rows = "".join(f"{name},{x}.5\n" for x in range(10) for name in ["Basket", "basket"])
+        name = self.write("cells.csv", "class,size\n" + rows)
+        words = ["check", EXAMPLES / "lattice_classify.toml", *sets(f"data.path={name}")]
+        self.assert_fails(words, 2, 'cells.csv:2: column "class" holds words .* data.label')
+        warnings = self.ramulus(*words, *sets("data.label=class")).stderr
+        self.assertIn('"Basket" and "basket" are taken as different classes', warnings)

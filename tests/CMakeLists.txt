@@ -39,3 +39,8 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "RAMULUS=$<TARGET_FILE:ramulus>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()
+
+# scripts/fuzz builds these. They are named here so that they are linted.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_harnesses OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzz_harnesses PRIVATE ramulus_scenarios tomlplusplus::tomlplusplus)

@@ -1,0 +1,33 @@
+# A project of its own, for scripts/fuzz: it needs clang, and compiles only the sources that the parsers use.
+cmake_minimum_required(VERSION 3.22)
+project(ramulus_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${checks})
+add_link_options(${checks})
+
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+set(sources
+  asc cell_text column_names morphology_file rows spike_columns spike_list spike_table spike_units swc table
+  table_layout text_file)
+list(TRANSFORM sources PREPEND scenarios/files/)
+list(APPEND sources
+  models/morphology/forest models/morphology/geometry models/morphology/reconstruction models/trees/examples
+  scenarios/format/override scenarios/format/toml_text scenarios/trees/idx sim/random tests/fuzz/entry)
+list(TRANSFORM sources REPLACE .+ ${root}/\\0.cpp)
+add_library(parsers OBJECT ${sources})
+target_include_directories(parsers PUBLIC ${root})
+target_link_libraries(parsers PUBLIC ZLIB::ZLIB csv fmt::fmt hwy::hwy tomlplusplus::tomlplusplus)
+
+file(GLOB names RELATIVE ${PROJECT_SOURCE_DIR}/seeds seeds/*)
+foreach(name ${names})
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE parsers)
+endforeach()

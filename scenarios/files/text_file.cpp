@@ -85,7 +85,7 @@ std::optional<double> parse_number(std::string_view text) {
   if (end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc::result_out_of_range) {  // Too large, or so small that it rounds to 0.
     long double wide = 0;
-    if (std::from_chars(text.data(), end, wide).ec == std::errc{} && std::abs(wide) < 1) return 0.0;
+    if (std::from_chars(text.begin(), text.end(), wide).ec == std::errc{} && std::abs(wide) < 1) return 0.0;
   }
   if (error != std::errc{} || !std::isfinite(value)) return std::nullopt;
   return value;

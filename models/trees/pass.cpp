@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "models/trees/optimiser.hpp"
 #include "sim/denormals.hpp"
 
 namespace ramulus::trees {
@@ -9,6 +10,11 @@ namespace {
 
 // Enough to outweigh handing a job out.
 constexpr std::size_t values_per_job = 768;
+
+// The rows of so many tiles of the paper's trees fit a core's own cache.
+constexpr std::size_t tiles_per_group = 4;
+
+std::size_t pieces(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
 
 }  // namespace
 
@@ -49,20 +55,23 @@ Pass::Rows Pass::rows(std::size_t index) const {
   return {inputs, inputs + model_.inputs, inputs + model_.inputs + model_.units()};
 }
 
-// Each thread takes a run of tiles, so that it can fetch the next one's examples ahead.
-void Pass::share_tiles(std::span<const Showing> shown, const std::function<void(std::size_t)>& work) {
-  const std::size_t tiles = tiling_.tiles = (shown.size() + tile - 1) / tile;
-  tallies_.resize(std::max(tallies_.size(), tiles));
-  rows_.resize(tallies_.size() * tiling_.stride);
-  const std::size_t runs = std::min<std::size_t>(team_.size(), tiles);
+// Each thread takes a run of consecutive items, and mostly the same run as before. So its data stay in its
+// cache, and it can fetch the next examples ahead.
+void Pass::share(std::size_t items, const std::function<void(std::size_t item, std::size_t run)>& work) {
+  const std::size_t runs = std::min<std::size_t>(team_.size(), items);
   team_.for_each(runs, [&](std::size_t run) {
     const NoDenormals fast;
-    for (std::size_t index = run * tiles / runs; index < (run + 1) * tiles / runs; ++index) work(index);
+    for (std::size_t item = run * items / runs; item < (run + 1) * items / runs; ++item) work(item, run);
   });
 }
 
-void Pass::begin_tile(std::span<const Showing> shown, std::size_t index) {
-  const Rows at = rows(index);
+void Pass::make_room(std::span<const Showing> shown, std::size_t tiles_of_rows) {
+  tiling_.tiles = pieces(shown.size(), tile);
+  tallies_.resize(std::max(tallies_.size(), tiling_.tiles));
+  rows_.resize(std::max(rows_.size(), tiles_of_rows * tiling_.stride));
+}
+
+void Pass::begin_tile(std::span<const Showing> shown, std::size_t index, Rows at) {
   load_tile(examples_, scaling_, shown.subspan(index * tile), at.inputs);
   const float* biases = model_.values[Part::biases].data();
   const float* offsets = model_.offsets.data();
@@ -71,12 +80,14 @@ void Pass::begin_tile(std::span<const Showing> shown, std::size_t index) {
 }
 
 void Pass::load(std::span<const Showing> shown) {
-  share_tiles(shown, [&](std::size_t index) { begin_tile(shown, index); });
+  make_room(shown, pieces(shown.size(), tile));
+  share(tiling_.tiles, [&](std::size_t index, std::size_t) { begin_tile(shown, index, rows(index)); });
 }
 
 // Crosses are nearly all of the work where there are any, and a batch of them may be a single tile.
 void Pass::forward_then(std::span<const Showing> shown, const std::function<void(std::size_t)>& then) {
   const bool has_crosses = model_.crosses.per_unit > 0;
+  make_room(shown, pieces(shown.size(), tile));
   if (has_crosses) {
     load(shown);
     const std::size_t units = model_.layers[0].end;
@@ -87,15 +98,14 @@ void Pass::forward_then(std::span<const Showing> shown, const std::function<void
                          at.levels);
     });
   }
-  share_tiles(shown, [&](std::size_t index) {
-    if (!has_crosses) begin_tile(shown, index);
-    forward_tile(index);
+  share(tiling_.tiles, [&](std::size_t index, std::size_t) {
+    if (!has_crosses) begin_tile(shown, index, rows(index));
+    forward_tile(rows(index));
     then(index);
   });
 }
 
-void Pass::forward_tile(std::size_t index) {
-  const Rows at = rows(index);
+void Pass::forward_tile(Rows at) {
   for (std::size_t depth = 0; depth < bundles_.size(); ++depth) {
     sums().add_links(model_.synapses, model_.values[Part::synapses].data(), bundles_[depth].synapses,
                      at.inputs, at.levels);
@@ -109,9 +119,8 @@ void Pass::forward(std::span<const Showing> shown) {
   forward_then(shown, [](std::size_t) {});
 }
 
-void Pass::back_tile(std::span<const Showing> shown, std::size_t index, const Objective& objective,
+void Pass::back_tile(std::span<const Showing> shown, std::size_t index, Rows at, const Objective& objective,
                      bool shapes) {
-  const Rows at = rows(index);
   Tally& tally = tallies_[index];
   const std::span<const Showing> own =
       shown.subspan(index * tile, std::min(tile, shown.size() - index * tile));
@@ -141,32 +150,41 @@ void Pass::back_tile(std::span<const Showing> shown, std::size_t index, const Ob
   }
 }
 
-void Pass::find_gradient(const Job& job, float* gradient) const {
-  const Rows at = rows(0);
+// Over `count` tiles from the `first`, whose rows begin `at`.
+void Pass::find_gradient(const Job& job, std::size_t first, std::size_t count, Rows at,
+                         float* gradient) const {
+  const Tiling tiling{count, tiling_.stride};
   switch (job.part) {
     case Part::synapses:
-      return sums().link_gradient(model_.synapses, job.bundles, at.inputs, at.levels, tiling_, gradient);
+      return sums().link_gradient(model_.synapses, job.bundles, at.inputs, at.levels, tiling, gradient);
     case Part::gains:
-      return sums().link_gradient(model_.children, job.bundles, at.outputs, at.levels, tiling_, gradient);
+      return sums().link_gradient(model_.children, job.bundles, at.outputs, at.levels, tiling, gradient);
     case Part::crosses:
       for (std::uint32_t unit = job.first; unit < job.end; ++unit, gradient += model_.crosses.per_unit)
-        sums().cross_gradient(model_.crosses, unit, at.inputs, at.levels, tiling_, gradient);
+        sums().cross_gradient(model_.crosses, unit, at.inputs, at.levels, tiling, gradient);
       return;
     case Part::biases:
-      return sums().totals(at.levels + job.first, job.end - job.first, tiling_, gradient);
+      return sums().totals(at.levels + job.first, job.end - job.first, tiling, gradient);
     case Part::amplifiers:
-      const std::size_t count = (job.end - job.first) * shape_size;
-      std::fill_n(gradient, count, 0.0F);
-      for (const Tally& tally : std::span(tallies_).first(tiling_.tiles))
-        std::transform(gradient, gradient + count, &tally.shapes[job.first * shape_size], gradient,
-                       std::plus());
+      const std::span shapes(gradient, (job.end - job.first) * shape_size);
+      std::ranges::fill(shapes, 0.0F);
+      for (const Tally& tally : std::span(tallies_).subspan(first, count))
+        apply_changes(1, &tally.shapes[job.first * shape_size], shapes);
   }
 }
 
-Score Pass::descend(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
-                    const Use& use) {
-  forward_then(shown,
-               [&](std::size_t index) { back_tile(shown, index, objective, learns[Part::amplifiers]); });
+std::span<float> Pass::values_of(const Job& job, Values& values) const {
+  float* all = values[job.part].data();
+  return {all + model_.first_value(job.part, job.first), all + model_.first_value(job.part, job.end)};
+}
+
+// For many values: threads share the tiles, and then the values. Each gradient is used while it is in the
+// cache.
+void Pass::descend_whole(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
+                         const Use& use) {
+  forward_then(shown, [&](std::size_t index) {
+    back_tile(shown, index, rows(index), objective, learns[Part::amplifiers]);
+  });
   team_.for_each(jobs_.size(), [&](std::size_t index) {
     const Job& job = jobs_[index];
     if (!learns[job.part]) return;
@@ -175,9 +193,51 @@ Score Pass::descend(std::span<const Showing> shown, const Objective& objective, 
     const std::size_t count = model_.first_value(job.part, job.end) - first;
     thread_local std::vector<float> gradient;
     gradient.resize(std::max(gradient.size(), count));
-    find_gradient(job, gradient.data());
+    find_gradient(job, 0, tiling_.tiles, rows(0), gradient.data());
     use(job.part, first, std::span(gradient).first(count));
   });
+}
+
+// For few values: each group of tiles finds a gradient of its own, so that no row passes between cores.
+void Pass::descend_in_groups(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
+                             const Use& use) {
+  const std::size_t groups = pieces(shown.size(), tiles_per_group * tile);
+  make_room(shown, std::min<std::size_t>(team_.size(), groups) * tiles_per_group);
+  while (group_gradients_.size() < groups) group_gradients_.push_back(model_.zeros());
+  share(groups, [&](std::size_t group, std::size_t run) {
+    const std::size_t first = group * tiling_.tiles / groups;
+    const std::size_t count = (group + 1) * tiling_.tiles / groups - first;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Rows at = rows(run * tiles_per_group + i);
+      begin_tile(shown, first + i, at);
+      forward_tile(at);
+      back_tile(shown, first + i, at, objective, learns[Part::amplifiers]);
+    }
+    for (const Job& job : jobs_) {
+      if (learns[job.part])
+        find_gradient(job, first, count, rows(run * tiles_per_group),
+                      values_of(job, group_gradients_[group]).data());
+    }
+  });
+  share(jobs_.size(), [&](std::size_t index, std::size_t) {
+    const Job& job = jobs_[index];
+    if (!learns[job.part]) return;
+    thread_local std::vector<float> gradient;
+    gradient.assign(values_of(job, group_gradients_[0]).size(), 0);
+    for (Values& of_group : std::span(group_gradients_).first(groups))
+      apply_changes(1, values_of(job, of_group).data(), gradient);
+    use(job.part, model_.first_value(job.part, job.first), gradient);
+  });
+}
+
+Score Pass::descend(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
+                    const Use& use) {
+  std::size_t values = 0;
+  for (const std::vector<float>& of_part : model_.values) values += of_part.size();
+  // Groups pay if a gradient is much smaller than the rows that it is found from.
+  const bool in_groups = model_.crosses.per_unit == 0 && shown.size() > tiles_per_group * tile &&
+                         4 * values < tiles_per_group * tile * tiling_.stride;
+  in_groups ? descend_in_groups(shown, objective, learns, use) : descend_whole(shown, objective, learns, use);
   Score score;
   for (const Tally& tally : std::span(tallies_).first(tiling_.tiles)) score.add(tally.score);
   return score;

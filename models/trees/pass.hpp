@@ -8,8 +8,8 @@
 
 namespace ramulus::trees {
 
-/// Takes a batch through a model and back. Threads share the tiles on the way there and back, and then the
-/// weights, so no sum is split between threads and no result depends on their number.
+/// Takes a batch through a model and back. The order of every sum follows from the model and the batch, so no
+/// result depends on the number of threads.
 class Pass {
  public:
   /// The gradient of some consecutive values, which may be used as scratch. Called on any thread, when
@@ -61,12 +61,19 @@ class Pass {
   };
 
   void plan_jobs(Part part, std::span<const Bundle> bundles);
+  void share(std::size_t items, const std::function<void(std::size_t item, std::size_t run)>& work);
+  void make_room(std::span<const Showing> shown, std::size_t tiles_of_rows);
   void forward_then(std::span<const Showing> shown, const std::function<void(std::size_t)>& then);
-  void share_tiles(std::span<const Showing> shown, const std::function<void(std::size_t)>& work);
-  void begin_tile(std::span<const Showing> shown, std::size_t index);
-  void forward_tile(std::size_t index);
-  void back_tile(std::span<const Showing> shown, std::size_t index, const Objective& objective, bool shapes);
-  void find_gradient(const Job& job, float* gradient) const;
+  void begin_tile(std::span<const Showing> shown, std::size_t index, Rows at);
+  void forward_tile(Rows at);
+  void back_tile(std::span<const Showing> shown, std::size_t index, Rows at, const Objective& objective,
+                 bool shapes);
+  void find_gradient(const Job& job, std::size_t first, std::size_t count, Rows at, float* gradient) const;
+  [[nodiscard]] std::span<float> values_of(const Job& job, Values& values) const;
+  void descend_whole(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
+                     const Use& use);
+  void descend_in_groups(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
+                         const Use& use);
 
   const Model& model_;
   const Scaling& scaling_;
@@ -77,6 +84,7 @@ class Pass {
   Tiling tiling_;
   mutable std::vector<Row> rows_;
   std::vector<Tally> tallies_;  // By tile.
+  std::vector<Values> group_gradients_;
   bool keeps_levels_ = false;
 };
 

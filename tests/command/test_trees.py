@@ -287,7 +287,7 @@ class Examples(TreesTest):
         self.ramulus("batch", EXAMPLES / "power_law_sweep.toml", "-o", "out", *sets(*keys))
         groups = self.json_of("show", "out")["groups"]
         self.assertEqual([group["measures"]["test_error"]["n"] for group in groups], [10] * 8)
-        last = sets(*keys, "data.examples_per_class=90")
+        last = sets(*keys, "data.examples_per_class=90", "training.shift_pixels=0")
         alone = self.json_of("run", EXAMPLES / "crosses.toml", "--seed", "10", *last)
         with h5py.File(self.folder / "out/results.h5") as file:
             self.assertEqual(file["table/loss"][-1], alone["loss"])

@@ -218,6 +218,12 @@ TEST_CASE("every network's loss and gradient agree with the slow form and its fi
   }
 }
 
+TEST_CASE("a small model's gradient, found in groups of tiles, is that of the whole batch") {
+  Bench bench(trees({5, 6}), 150, 2);
+  bench.disturb();
+  check_gradient(bench, {Loss::softmax, 1, {}});
+}
+
 TEST_CASE("the gradient of one output's error leaves the others out") {
   Bench bench(dense(4));
   check_gradient(bench, {Loss::cross_entropy, 1, 1});
@@ -419,7 +425,7 @@ TEST_CASE("a committee adds its members' scores, and more votes beat any sum of 
 
 TEST_SUITE("threads") {
   TEST_CASE("trees learn the same on any number of threads") {
-    std::vector<Architecture> shapes = {trees({10, 30}), dense(40, 30), perceptrons()};
+    std::vector<Architecture> shapes = {trees({10, 30}), trees({5, 6}), dense(40, 30), perceptrons()};
     for (const Architecture& shape : shapes) {
       Training training;
       training.epochs = 2;

@@ -1,6 +1,7 @@
 #include "models/trees/architecture.hpp"
 
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <string>
 
@@ -215,9 +216,9 @@ Architecture::Size Architecture::size(std::size_t inputs, std::size_t classes) c
   }
   Size size;
   double width = trees;
-  for (auto count = fan_in.rbegin(); count != fan_in.rend(); ++count) {
+  for (const std::uint32_t count : std::views::reverse(fan_in)) {
     size.units += width;
-    size.weights += width *= *count;
+    size.weights += width *= count;
   }
   return size;
 }

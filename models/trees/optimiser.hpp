@@ -9,7 +9,7 @@ struct Descent {
   enum class Method : std::uint8_t { adam, momentum };
 
   Method method = Method::adam;
-  double step = 0.01;    ///< The paper's η.
+  double step = 0.01;     ///< The paper's η.
   double momentum = 0.9;  ///< Its μ, or Adam's β₁.
   double decay = 0;       ///< Its α: the share that each weight loses in an update.
   /// The deviations of Gaussian noise on each change: as a share of it, and added to it.

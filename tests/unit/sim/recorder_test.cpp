@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 // HDF5 1.10 loses its cache when it cannot close a file, which the full-disk tests provoke.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" const char* __lsan_default_suppressions() { return "leak:H5FL_"; }
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() { return "leak:H5FL_"; }
 
 namespace {
 

@@ -4,7 +4,6 @@
 
 #include "analysis/file_kind.hpp"
 #include "analysis/run_schema.hpp"
-#include "sim/hdf5_contents.hpp"
 
 namespace ramulus {
 namespace {
@@ -39,8 +38,7 @@ void vet_run_file(const std::filesystem::path& path) {
   constexpr std::size_t block_rows = 4096;
   read_run_summary(path);
   const hdf5::Reader file(path);
-  for (const auto& [name, element, shape] : hdf5::list_datasets(path)) {
-    static_cast<void>(file.attribute<std::string>(name, "units"));
+  for (const auto& [name, element, shape, units] : file.datasets()) {
     if (shape.empty() || element == hdf5::Element::other) continue;
     if (element != hdf5::Element::text) {
       static_cast<void>(file.read<double>(name, 0, 1));

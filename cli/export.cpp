@@ -10,6 +10,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "analysis/run_reader.hpp"
 #include "cli/python_command.hpp"
 #include "cli/verbs.hpp"
 #include "scenarios/export/output_folder.hpp"
@@ -104,7 +105,7 @@ void print_written(const std::vector<ExportedFile>& files, bool as_json) {
 
 int export_nwb(const ExportArguments& arguments, const ExportSource& source, const ExportOptions& options) {
   const ExportSelection& selection = options.selection;
-  chosen_tables(source, selection);
+  chosen_tables(source, selection, Search::until_met);
   std::vector<std::string> words{fmt::format("--start-ms={}", selection.start_ms),
                                  fmt::format("--stop-ms={}", selection.stop_ms)};
   for (const auto& [first, last] : selection.cells.ranges)
@@ -127,6 +128,7 @@ int export_nwb(const ExportArguments& arguments, const ExportSource& source, con
     for (const ExportSource::Run& run : source.runs) {
       const fs::path output = is_one_file ? options.output : options.output / (run.name + ".nwb");
       StagedFile::check_target(output, options.overwrite);
+      vet_run_file(run.file);
       words.insert(words.end(), {run.file.string(), output.string()});
     }
   }
@@ -150,7 +152,7 @@ int export_command(const ExportArguments& arguments) {
                      "do not apply to SWC, whose gains are those at the run's end");
   const ExportSource source = open_export_source(arguments.source);
   if (arguments.list) {
-    print_listing(chosen_tables(source, options.selection), arguments.json);
+    print_listing(chosen_tables(source, options.selection, Search::all_runs), arguments.json);
     return 0;
   }
   if (format != "csv" && source.runs.empty())

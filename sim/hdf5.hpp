@@ -36,6 +36,16 @@ class Handle {
 /// Whether this is a readable file with HDF5's signature, whatever its name.
 bool is_hdf5_file(const std::filesystem::path& file);
 
+/// The type that holds a dataset's values without loss.
+enum class Element : std::uint8_t { float32, float64, int64, uint64, text, other };
+
+struct Dataset {
+  std::string path;
+  Element element = Element::other;
+  std::vector<std::size_t> shape;
+  std::string units;  ///< Its attribute of that name, if it has one.
+};
+
 /// Reads any HDF5 file. Every failure is an InputError that names the file and the object.
 class Reader {
  public:
@@ -45,6 +55,8 @@ class Reader {
   [[nodiscard]] bool is_group(const std::string& path) const;
   /// The names in a group, sorted.
   [[nodiscard]] std::vector<std::string> children(const std::string& group) const;
+  /// All of them, by name and depth first. Links that lead out of the file are not followed.
+  [[nodiscard]] std::vector<Dataset> datasets() const;
   /// The length of each dimension of a dataset. A scalar has none.
   [[nodiscard]] std::vector<std::size_t> shape(const std::string& dataset) const;
 

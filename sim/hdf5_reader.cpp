@@ -2,7 +2,6 @@
 
 #include "sim/errors.hpp"
 #include "sim/hdf5_calls.hpp"
-#include "sim/hdf5_contents.hpp"
 #include "sim/hdf5_watch.hpp"
 
 namespace ramulus::hdf5 {
@@ -25,17 +24,19 @@ Handle open_file(const std::string& name) {
   }
   prepare_thread();
   const Watch watch(name);
-  if (H5Fis_hdf5(name.c_str()) == 0) throw InputError({name}, "not an HDF5 file");
   try {
     return owned(H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()));
   } catch (const Failure& failure) {
+    if (H5Fis_hdf5(name.c_str()) == 0) throw InputError({name}, "not an HDF5 file");
     throw InputError({name}, std::string("damaged or unreadable HDF5 file: ") + failure.what());
   }
 }
 
 Handle open_object(hid_t file, const std::string& path) {
-  if (!exists(file, path)) throw Failure("it is missing");
-  return owned(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+  const hid_t object = H5Oopen(file, path.c_str(), H5P_DEFAULT);
+  if (object >= 0) return Handle(object);
+  const std::string cause = last_cause();
+  throw Failure(exists(file, path) ? cause : "it is missing");
 }
 
 Handle open_dataset(hid_t file, const std::string& path) {
@@ -56,13 +57,19 @@ void check_fits_file(hid_t file, const Extent& block, hid_t type) {
   }
 }
 
-/// HDF5 would otherwise clamp and truncate silently.
-Handle exact_conversion() {
+/// With `exact`, a value that does not fit is refused, where HDF5 would clamp or truncate it.
+Handle conversion(std::size_t count, hid_t stored_type, bool exact) {
+  // By default HDF5 clears two buffers of 1 MiB to convert even one string.
+  constexpr std::size_t usual_bytes = std::size_t{1} << 20;
+  constexpr std::size_t reference_bytes = 16;  // To a string in the file.
+  const std::size_t value_bytes = std::max(H5Tget_size(stored_type), reference_bytes);
   Handle transfer = owned(H5Pcreate(H5P_DATASET_XFER));
+  if (count * value_bytes < usual_bytes)
+    checked(H5Pset_buffer(transfer, count * value_bytes, nullptr, nullptr));
   const auto refuse = [](H5T_conv_except_t, hid_t, hid_t, void*, void*, void*) -> H5T_conv_ret_t {
     return H5T_CONV_ABORT;
   };
-  checked(H5Pset_type_conv_cb(transfer, refuse, nullptr));
+  if (exact) checked(H5Pset_type_conv_cb(transfer, refuse, nullptr));
   return transfer;
 }
 
@@ -125,13 +132,24 @@ std::vector<T> read_rows(hid_t file, const std::string& path, hsize_t first_row,
   check_fits_file(file, block, type);
   const auto count = static_cast<std::size_t>(checked(H5Sget_select_npoints(space)));
   return fetch_values<T>(type, count, [&](hid_t memory_type, void* buffer) {
-    const Handle transfer = std::is_integral_v<T> ? exact_conversion() : owned(H5Pcreate(H5P_DATASET_XFER));
+    const Handle transfer = conversion(count, type, std::is_integral_v<T>);
     const Handle memory_space = space_of(block);
     if (H5Dread(dataset, memory_type, memory_space, space, transfer, buffer) >= 0) return;
     const std::string cause = last_cause();
     const bool inexact = cause.find("conversion exception") != std::string::npos;
     throw Failure(inexact ? "it holds a value that is out of range or not a whole number" : cause);
   });
+}
+
+template <class T>
+std::optional<T> read_attribute(hid_t file, hid_t object, const std::string& name) {
+  if (checked(H5Aexists(object, name.c_str())) == 0) return std::nullopt;
+  const Handle stored = owned(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(owned(H5Aget_space(stored))) != 1) throw Failure("it is not one value");
+  const Handle type = owned(H5Aget_type(stored));
+  check_fits_file(file, {}, type);
+  const auto fetch = [&](hid_t memory_type, void* buffer) { checked(H5Aread(stored, memory_type, buffer)); };
+  return fetch_values<T>(type, 1, fetch).at(0);
 }
 
 Element element_of(hid_t type) {
@@ -155,23 +173,6 @@ std::vector<std::string> hard_links(hid_t file) {
 }
 
 }  // namespace
-
-std::vector<Dataset> list_datasets(const std::filesystem::path& file) {
-  const std::string name = file.string();
-  const Handle root = open_file(name);
-  std::vector<Dataset> datasets;
-  for (const std::string& path : reading(name, "its list of contents", [&] { return hard_links(root); })) {
-    reading(name, path, [&] {
-      const Handle object = open_object(root, path);
-      if (H5Iget_type(object) != H5I_DATASET) return;
-      const Handle type = owned(H5Dget_type(object));
-      const Extent extent = extent_of(owned(H5Dget_space(object)));
-      check_fits_file(root, extent, type);
-      datasets.push_back({path, element_of(type), {extent.begin(), extent.end()}});
-    });
-  }
-  return datasets;
-}
 
 bool is_hdf5_file(const std::filesystem::path& file) {
   std::error_code error;
@@ -204,6 +205,24 @@ std::vector<std::string> Reader::children(const std::string& group) const {
   });
 }
 
+std::vector<Dataset> Reader::datasets() const {
+  std::vector<Dataset> datasets;
+  for (const std::string& path : reading(name_, "its list of contents", [&] { return hard_links(file_); })) {
+    reading(name_, path, [&] {
+      const Handle object = open_object(file_, path);
+      if (H5Iget_type(object) != H5I_DATASET) return;
+      const Handle type = owned(H5Dget_type(object));
+      const Extent extent = extent_of(owned(H5Dget_space(object)));
+      check_fits_file(file_, extent, type);
+      datasets.push_back({path,
+                          element_of(type),
+                          {extent.begin(), extent.end()},
+                          read_attribute<std::string>(file_, object, "units").value_or("")});
+    });
+  }
+  return datasets;
+}
+
 std::vector<std::size_t> Reader::shape(const std::string& dataset) const {
   return reading(name_, dataset, [&] {
     const Extent extent = extent_of(owned(H5Dget_space(open_dataset(file_, dataset))));
@@ -224,18 +243,8 @@ std::string Reader::text(const std::string& dataset) const {
 
 template <class T>
 std::optional<T> Reader::attribute(const std::string& path, const std::string& name) const {
-  return reading(name_, "attribute " + name + " of " + path, [&]() -> std::optional<T> {
-    const Handle object = open_object(file_, path);
-    if (checked(H5Aexists(object, name.c_str())) == 0) return std::nullopt;
-    const Handle stored = owned(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-    if (H5Sget_simple_extent_npoints(owned(H5Aget_space(stored))) != 1) throw Failure("it is not one value");
-    const Handle type = owned(H5Aget_type(stored));
-    check_fits_file(file_, {}, type);
-    const auto fetch = [&](hid_t memory_type, void* buffer) {
-      checked(H5Aread(stored, memory_type, buffer));
-    };
-    return fetch_values<T>(type, 1, fetch).at(0);
-  });
+  return reading(name_, "attribute " + name + " of " + path,
+                 [&] { return read_attribute<T>(file_, open_object(file_, path), name); });
 }
 
 #define RAMULUS_INSTANTIATE(T)                                                                 \

@@ -9,7 +9,6 @@
 #include <numeric>
 
 #include "sim/hdf5.hpp"
-#include "sim/hdf5_contents.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -53,8 +52,7 @@ std::ptrdiff_t rank_of(const TidyColumn& column) {
 }
 
 TidyColumn stored(const File& file, const Dataset& dataset) {
-  const std::string units = file->attribute<std::string>(dataset.path, "units").value_or("");
-  const std::string heading = heading_for(last_part(dataset.path), units);
+  const std::string heading = heading_for(last_part(dataset.path), dataset.units);
   const auto read = [file, dataset](std::size_t first, std::size_t rows) -> Values {
     if (dataset.element == Element::float32) return file->read<float>(dataset.path, first, rows);
     if (dataset.element == Element::int64) return file->read<std::int64_t>(dataset.path, first, rows);
@@ -62,7 +60,7 @@ TidyColumn stored(const File& file, const Dataset& dataset) {
     if (dataset.element == Element::text) return file->read<std::string>(dataset.path, first, rows);
     return file->read<double>(dataset.path, first, rows);
   };
-  return {heading, units, role_for(heading), read};
+  return {heading, dataset.units, role_for(heading), read};
 }
 
 TidyColumn row_numbers(const std::string& heading) {
@@ -90,7 +88,7 @@ TidyColumn regular_times(const std::string& heading, Role role, double start_ms,
 class Tidier {
  public:
   explicit Tidier(const std::filesystem::path& path) : file_(std::make_shared<hdf5::Reader>(path)) {
-    for (Dataset& dataset : hdf5::list_datasets(path)) {
+    for (Dataset& dataset : file_->datasets()) {
       if (!dataset.shape.empty()) groups_[group_of(dataset.path)].push_back(std::move(dataset));
     }
   }

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "analysis/export/file_tables.hpp"
 #include "analysis/run_reader.hpp"
 #include "scenarios/export/csv_rows.hpp"
 #include "scenarios/export/export.hpp"
@@ -16,29 +18,24 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-/// The files of some tables. None appears before `commit`.
+/// Where a table goes. It may throw, to refuse the table.
+using PathOf = std::function<fs::path(const std::string& table)>;
+
+/// The files of the selected tables. None appears before `commit`.
 class CsvFiles {
  public:
-  explicit CsvFiles(const ExportOptions& options) : options_(options) {}
-
-  void add(const TableListing& table, const fs::path& path) {
-    File& file = files_.try_emplace(table.name, table, path, options_.overwrite).first->second;
-    for (const TableListing::Column& column : table.columns) file.csv.text(column.heading);
-    file.csv.end_row();
+  /// The files of the `known` tables are opened at once, so that most errors come before the work.
+  CsvFiles(const ExportSource& source, const ExportOptions& options, const std::vector<TableListing>& known,
+           PathOf path_of)
+      : source_(source), options_(options), path_of_(std::move(path_of)) {
+    for (const TableListing& table : known) file_for(table);
   }
 
-  void fill(const ExportSource& source) {
-    for_each_table(source, [&](const TidyTable& table, const ExportSource::Run* run) {
-      const auto found = files_.find(table.name);
-      if (found == files_.end()) return;
-      File& file = found->second;
-      if (columns_of(source, table, run) != file.table.columns) {
-        throw InputError({source.path.string()},
-                         "its runs differ in the columns of " + table.name + "; export them one by one");
-      }
-      const CsvCells keys = run != nullptr ? cells_of(source.keys, run->row) : CsvCells();
-      file.rows += write_rows(table, options_.selection, keys.view(), file.csv, options_.check_interrupt);
-    });
+  void fill() {
+    if (source_.points) write(*source_.points, nullptr);
+    for (const ExportSource::Run& run : source_.runs) {
+      for (const TidyTable& table : tables_of(run.file)) write(table, &run);
+    }
     for (auto& [name, file] : files_) file.csv.close();
   }
 
@@ -76,7 +73,30 @@ class CsvFiles {
     std::uint64_t rows = 0;
   };
 
+  File& file_for(const TableListing& table) {
+    if (files_.contains(table.name)) return files_.at(table.name);
+    File& file =
+        files_.try_emplace(table.name, table, path_of_(table.name), options_.overwrite).first->second;
+    for (const TableListing::Column& column : table.columns) file.csv.text(column.heading);
+    file.csv.end_row();
+    return file;
+  }
+
+  void write(const TidyTable& table, const ExportSource::Run* run) {
+    if (!options_.selection.wants(table.name)) return;
+    const TableListing listing{table.name, 0, columns_of(source_, table, run)};
+    File& file = file_for(listing);
+    if (listing.columns != file.table.columns) {
+      throw InputError({source_.path.string()},
+                       "its runs differ in the columns of " + table.name + "; export them one by one");
+    }
+    const CsvCells keys = run != nullptr ? cells_of(source_.keys, run->row) : CsvCells();
+    file.rows += write_rows(table, options_.selection, keys.view(), file.csv, options_.check_interrupt);
+  }
+
+  const ExportSource& source_;
   const ExportOptions& options_;
+  PathOf path_of_;
   std::map<std::string, File> files_;
 };
 
@@ -106,28 +126,28 @@ Json describe(const ExportSource& source, const ExportSelection& selection) {
 
 std::vector<ExportedFile> export_one(const ExportSource& source, const std::vector<TableListing>& tables,
                                      const ExportOptions& options) {
-  if (tables.size() != 1) {
+  CsvFiles files(source, options, tables, [&](const std::string& table) {
+    if (tables.size() == 1 && table == tables[0].name) return options.output;
     throw InputError({options.output.string()},
-                     "holds one table; name a folder, or use --only with one of " + names_of(tables));
-  }
-  CsvFiles files(options);
-  files.add(tables[0], options.output);
-  files.fill(source);
+                     "holds one table; name a folder, or use --only with one of " +
+                         names_of(chosen_tables(source, options.selection, Search::all_runs)));
+  });
+  files.fill();
   return files.commit();
 }
 
 }  // namespace
 
 std::vector<ExportedFile> export_csv(const ExportSource& source, const ExportOptions& options) {
-  const std::vector<TableListing> tables = chosen_tables(source, options.selection);
+  const std::vector<TableListing> tables = chosen_tables(source, options.selection, Search::until_met);
   if (has_extension(options.output, "csv")) return export_one(source, tables, options);
 
   Json about = describe(source, options.selection);
   const OutputFolder folder(options.output);
   TextWriter manifest(options.output / "export.json", options.overwrite);
-  CsvFiles files(options);
-  for (const TableListing& table : tables) files.add(table, options.output / file_name_of(table.name));
-  files.fill(source);
+  CsvFiles files(source, options, tables,
+                 [&](const std::string& table) { return options.output / file_name_of(table); });
+  files.fill();
   about["files"] = files.contents();
   manifest.write(about.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
   manifest.close();

@@ -47,15 +47,35 @@ ExportSource open_batch(const fs::path& path) {
   return source;
 }
 
-std::vector<TableListing> list_tables(const ExportSource& source) {
-  std::vector<TableListing> tables;
-  for_each_table(source, [&](const TidyTable& table, const ExportSource::Run* run) {
-    auto listed = std::ranges::find(tables, table.name, &TableListing::name);
-    if (listed == tables.end())
-      listed = tables.insert(listed, {table.name, 0, columns_of(source, table, run)});
-    listed->rows += table.rows();
-  });
-  return tables;
+void add_listing(const ExportSource& source, const TidyTable& table, const ExportSource::Run* run,
+                 std::vector<TableListing>& tables) {
+  auto listed = std::ranges::find(tables, table.name, &TableListing::name);
+  if (listed == tables.end()) listed = tables.insert(listed, {table.name, 0, columns_of(source, table, run)});
+  listed->rows += table.rows();
+}
+
+/// What the selection asks for that the tables lack.
+std::optional<std::string> unmet(const ExportSelection& selection, const std::vector<TableListing>& tables) {
+  for (const std::string& choice : selection.tables) {
+    if (std::ranges::none_of(tables, [&](const auto& table) { return names_table(choice, table.name); }))
+      return fmt::format("has no table '{}'; it has {}", choice, names_of(tables));
+  }
+  std::set<Role> roles;
+  for (const TableListing& table : tables) {
+    if (!selection.wants(table.name)) continue;
+    for (const TableListing::Column& column : table.columns) roles.insert(column.role);
+  }
+  const auto lacks = [&](std::initializer_list<Role> any) {
+    return std::ranges::none_of(any, [&](Role role) { return roles.contains(role); });
+  };
+  const auto none_has = [](const char* what) {
+    return fmt::format("none of the tables to export has {} to choose from", what);
+  };
+  if (selection.has_window() && lacks({Role::time, Role::sorted_time, Role::period_start}))
+    return none_has("times");
+  if (!selection.cells.ranges.empty() && lacks({Role::cell})) return none_has("cells");
+  if (!selection.segments.ranges.empty() && lacks({Role::segment})) return none_has("segments");
+  return std::nullopt;
 }
 
 }  // namespace
@@ -65,15 +85,8 @@ ExportSource open_export_source(const fs::path& path) {
   const bool is_batch = fs::is_directory(path, unreadable) || batch::is_table_file(path);
   ExportSource source =
       is_batch ? open_batch(path) : ExportSource{path, {}, {{path, path.stem().string()}}, {}};
-  for (const ExportSource::Run& run : source.runs) vet_run_file(run.file);
+  for (const ExportSource::Run& run : source.runs) read_run_summary(run.file);
   return source;
-}
-
-void for_each_table(const ExportSource& source, const TableVisitor& visit) {
-  if (source.points) visit(*source.points, nullptr);
-  for (const ExportSource::Run& run : source.runs) {
-    for (const TidyTable& table : tables_of(run.file)) visit(table, &run);
-  }
 }
 
 std::vector<TableListing::Column> columns_of(const ExportSource& source, const TidyTable& table,
@@ -90,26 +103,16 @@ std::vector<TableListing::Column> columns_of(const ExportSource& source, const T
   return columns;
 }
 
-std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection) {
-  std::vector<TableListing> tables = list_tables(source);
-  const Location where{source.path.string()};
-  for (const std::string& choice : selection.tables) {
-    if (std::ranges::none_of(tables, [&](const auto& table) { return names_table(choice, table.name); }))
-      throw InputError(where, fmt::format("has no table '{}'; it has {}", choice, names_of(tables)));
+std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection,
+                                        Search search) {
+  std::vector<TableListing> tables;
+  if (source.points) add_listing(source, *source.points, nullptr, tables);
+  for (const ExportSource::Run& run : source.runs) {
+    for (const TidyTable& table : tables_of(run.file)) add_listing(source, table, &run, tables);
+    if (search == Search::until_met && !unmet(selection, tables)) break;
   }
+  if (const auto cause = unmet(selection, tables)) throw InputError({source.path.string()}, *cause);
   std::erase_if(tables, [&](const TableListing& table) { return !selection.wants(table.name); });
-
-  std::set<Role> roles;
-  for (const TableListing& table : tables) {
-    for (const TableListing::Column& column : table.columns) roles.insert(column.role);
-  }
-  const auto require = [&](bool asked, std::initializer_list<Role> any, const char* what) {
-    if (asked && std::ranges::none_of(any, [&](Role role) { return roles.contains(role); }))
-      throw InputError(where, fmt::format("none of the tables to export has {} to choose from", what));
-  };
-  require(selection.has_window(), {Role::time, Role::sorted_time, Role::period_start}, "times");
-  require(!selection.cells.ranges.empty(), {Role::cell}, "cells");
-  require(!selection.segments.ranges.empty(), {Role::segment}, "segments");
   return tables;
 }
 

@@ -26,10 +26,6 @@ struct ExportSource {
 /// Throws an InputError for anything but a run file, or a batch's folder or table.
 ExportSource open_export_source(const std::filesystem::path& path);
 
-/// `run` is null for a batch's own tables.
-using TableVisitor = std::function<void(const TidyTable& table, const ExportSource::Run* run)>;
-void for_each_table(const ExportSource& source, const TableVisitor& visit);
-
 struct TableListing {
   struct Column {
     std::string heading;
@@ -40,17 +36,21 @@ struct TableListing {
   };
 
   std::string name;
-  std::uint64_t rows = 0;  ///< Of all runs together, before any are selected.
+  std::uint64_t rows = 0;  ///< Of the listed runs together, before any are selected.
   std::vector<Column> columns;
 };
 
-/// A table's columns, after the keys of its run.
+/// A table's columns, after the keys of its run. `run` is null for a batch's own table.
 std::vector<TableListing::Column> columns_of(const ExportSource& source, const TidyTable& table,
                                              const ExportSource::Run* run);
 
+/// Listing a small run takes as long as exporting it, so a check stops at the first runs that meet it.
+enum class Search : std::uint8_t { all_runs, until_met };
+
 /// The tables that the selection wants. Throws an InputError if it names one that is not there, or has a
 /// criterion that none of them has a column for.
-std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection);
+std::vector<TableListing> chosen_tables(const ExportSource& source, const ExportSelection& selection,
+                                        Search search);
 
 /// For a message.
 std::string names_of(const std::vector<TableListing>& tables);

@@ -88,7 +88,7 @@ std::vector<std::string> chosen_populations(const fs::path& path, const ExportSe
 }  // namespace
 
 std::vector<ExportedFile> export_swc(const ExportSource& source, const ExportOptions& options) {
-  chosen_tables(source, {.cells = {}, .segments = {}, .tables = options.selection.tables});
+  chosen_tables(source, {.cells = {}, .segments = {}, .tables = options.selection.tables}, Search::until_met);
   const bool is_one_file = has_extension(options.output, "swc");
   std::optional<OutputFolder> folder;
   if (!is_one_file) folder.emplace(options.output);

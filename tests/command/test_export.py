@@ -188,6 +188,20 @@ class BatchTest(ExportTest):
             self.assertEqual([entry["file"] for entry in files], expected)
             self.assertEqual(len(list((self.folder / f"rates_{options[:3]}").iterdir())), len(expected))
 
+    def test_a_table_that_only_later_runs_have_is_exported(self):
+        self.write("culture.toml", CULTURE)
+        sweep = 'scenario = "culture.toml"\n[vary]\nrecord.spikes = [false, true]\n'
+        self.ramulus("batch", self.write("sweep.toml", sweep), "-o", "rates", "--keep-runs")
+        recorded = self.opened("rates/" + self.columns("rates/results.csv")["run_file"][1])
+        spikes = len(recorded["spikes/cells/timestamps"])
+        self.ramulus("export", "rates")
+        self.ramulus("export", "rates", "--only", "spikes/cells", "-o", "one.csv")
+        for name in ("rates_csv/spikes.cells.csv", "one.csv"):
+            self.assertEqual(list(self.columns(name)["point"]), ["1"] * spikes)
+        self.assert_fails(
+            ["export", "rates", "--only", "points,spikes", "-o", "two.csv"], 2, "two.csv: holds one"
+        )
+
     def test_without_run_files_there_is_only_the_table(self):
         self.run_batch()
         self.assertEqual(

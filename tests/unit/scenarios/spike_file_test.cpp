@@ -132,6 +132,14 @@ TEST_CASE("different sources are never merged") {
   CHECK(spikes_of("a_time_ms,b_time_ms\n1,2\n3.5,4\n") == Contains("does not say which columns"));
 }
 
+TEST_CASE("trials with clocks of their own are not laid on top of each other") {
+  CHECK(spikes_of("Trial No,ch,time_ms\n1,a,2\n1,a,9\n2,a,3\n") ==
+        Contains(":4: \"1\" and \"2\" in column \"Trial No\" overlap in time"));
+  CHECK(spikes_of("trial,ch,time_ms\n2,a,13\n1,a,2\n,b,5\n1,a,9\n") == "a@2 b@5 a@9 a@13");
+  CHECK(spikes_of("trial type,ch,time_ms\ngo,a,2\nstop,a,3\ngo,a,9\n") == "a@2 a@3 a@9");
+  CHECK(spikes_of("trial,time_ms\n1,2\n1,9\n2,3\n") == "1@2 2@3 1@9");
+}
+
 TEST_CASE("NEST's files may be joined end to end, but may not count steps") {
   const std::string top = "# NEST version: 3.8.0\nsender\ttime_ms\n";
   CHECK(spikes_of(top + "1\t12.0\n" + top + top + "2\t3.0\n") == "2@3 1@12");

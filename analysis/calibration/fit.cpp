@@ -42,13 +42,11 @@ void deal_folds(std::span<Series> all, int folds, const Random& random) {
 void forecast_fold(std::span<const Series> all, const FitOptions& options,
                    std::vector<std::vector<HeldOut>>& forecasts) {
   const Fit found = fit(all, options);
-  forecasts.resize(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Series& series = all[index];
     const std::vector<double> chances = found.responses.predict(series, index);
     const std::vector<double> latencies_ms = found.latencies.predict(series, index);
     const Forecast mean = mean_of(series, options);
-    forecasts[index].resize(series.trials.size());
     for (std::size_t row = 0; row < series.trials.size(); ++row) {
       if (options.uses(series.trials[row])) continue;
       forecasts[index][row] = {

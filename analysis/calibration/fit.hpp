@@ -34,7 +34,8 @@ struct HeldOut {
   Forecast baseline;
 };
 
-/// Fits without `options.held_out`, and fills in that fold's part of `forecasts`, by series and trial.
+/// Fits without `options.held_out`, and fills in that fold's part of `forecasts`, which has a place for each
+/// trial of each series.
 void forecast_fold(std::span<const Series> all, const FitOptions& options,
                    std::vector<std::vector<HeldOut>>& forecasts);
 

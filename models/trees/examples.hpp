@@ -51,6 +51,8 @@ struct Subset {
   /// Takes `count` out: the same share of each class, and the last of them. No class loses its only
   /// remaining example while another can spare one.
   Subset split_off(std::size_t count, std::size_t classes);
+  /// Keeps so many, from every class: the first rows of a sorted table would be all of one.
+  void keep(std::size_t count, std::size_t classes) { split_off(size() - count, classes); }
   /// This many of each class. A smaller draw is part of a larger one.
   [[nodiscard]] Subset draw(std::size_t per_class, std::size_t classes, Random random) const;
 };

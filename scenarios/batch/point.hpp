@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "scenarios/batch/folder.hpp"
-#include "scenarios/batch/pool.hpp"
 #include "scenarios/batch/sweep.hpp"
 #include "scenarios/files/input_cache.hpp"
+#include "sim/pool.hpp"
 
 namespace ramulus::batch {
 

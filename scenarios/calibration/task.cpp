@@ -8,15 +8,13 @@
 #include "analysis/run_tables.hpp"
 #include "scenarios/calibration/findings.hpp"
 #include "scenarios/files/staged_text.hpp"
-#include "scenarios/run/run.hpp"
+#include "scenarios/run/jobs.hpp"
 
 namespace ramulus::calibration {
 namespace {
 
 using Json = nlohmann::ordered_json;
 using Forecasts = std::vector<std::vector<HeldOut>>;
-
-struct Stopped : std::exception {};
 
 Given read_given(const Section& section) {
   return {section.optional_number("charging_ms", {0.01, 100}),
@@ -113,19 +111,19 @@ class CalibrationTask final : public Task {
   bool run(const Scenario& /*scenario*/, const RunOptions& options, RunWriter* file,
            Json& summary) const override {
     summary.update(describe());
-    Progress progress{0, 0, "fitting"};
-    FitOptions fitting{given_, std::nullopt, [&] {
-                         if (options.keep_going && !options.keep_going(progress)) throw Stopped();
-                       }};
     try {
-      const Fit found = fit(file_.answered, fitting);
-      const Cell cell(file_, found);
+      Fit found;
       Forecasts forecasts;
-      for (int fold = 0; fold < folds_; ++fold) {
-        progress = {(fold + 1.0) / (folds_ + 1), 0, "cross-validation"};
-        fitting.held_out = fold;
-        forecast_fold(file_.answered, fitting, forecasts);
-      }
+      for (const Series& series : file_.answered) forecasts.emplace_back(series.trials.size());
+      // The fit of all trials takes longest, so it is begun first.
+      run_jobs(options, "fitting", 1 + folds_, [&](std::size_t job, const std::function<void()>& pause) {
+        if (job == 0) {
+          found = fit(file_.answered, {given_, std::nullopt, pause});
+        } else {
+          forecast_fold(file_.answered, {given_, job - 1, pause}, forecasts);
+        }
+      });
+      const Cell cell(file_, found);
       summary["silent_electrodes"] = cell.silent().size();
       const std::vector<std::string> doubts = add_findings(cell, found, given_, summary);
       if (folds_ > 0) add_errors(file_.answered, forecasts, summary);

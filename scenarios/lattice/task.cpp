@@ -4,15 +4,13 @@
 #include "scenarios/files/csv_writer.hpp"
 #include "scenarios/lattice/plan.hpp"
 #include "scenarios/lattice/regions.hpp"
-#include "scenarios/run/run.hpp"
+#include "scenarios/run/jobs.hpp"
 
 namespace ramulus::lattice {
 namespace {
 
 using Json = nlohmann::ordered_json;
 using Verdicts = std::vector<Verdict>;
-
-struct Stopped : std::exception {};
 
 Json share(std::size_t part, std::size_t whole) {
   return whole == 0 ? Json() : Json(static_cast<double>(part) / static_cast<double>(whole));
@@ -37,20 +35,42 @@ Json describe_plan(const Plan& plan) {
   return json;
 }
 
+/// How a classifier did on the rows that it was not trained on.
+struct Fold {
+  RowList rows;
+  Verdicts verdicts;
+  std::size_t right = 0;
+  std::vector<std::size_t> right_in_noise;
+};
+
+Fold validate(const Plan& plan, const Training& training, const std::vector<std::uint32_t>& fold_of,
+              std::uint32_t number) {
+  const Samples& samples = plan.data->samples;
+  const Classifier classifier = train(samples.select(rows_with(fold_of, number, false)), training);
+  Fold fold;
+  fold.rows = rows_with(fold_of, number, true);
+  const Samples held = samples.select(fold.rows);
+  fold.verdicts = classify(classifier, held, training.pause);
+  fold.right = count_right(fold.verdicts, held);
+  for (Transmission noise : plan.noises) {
+    noise.seed = RandomStream(Random(noise.seed, "noise"), number).word();
+    fold.right_in_noise.push_back(count_right(
+        classify_by_events(classifier, held, noise, [&](auto, auto) { training.pause(); }), held));
+  }
+  return fold;
+}
+
 // One run of a plan.
 class Work {
  public:
   Work(const Plan& plan, const RunOptions& options, RunWriter* file, Json& summary)
-      : plan_(plan), options_(options), file_(file), summary_(summary), training_(plan.training) {
-    training_.pause = [this] { pause(); };
-  }
+      : plan_(plan), options_(options), file_(file), summary_(summary) {}
 
   void run() {
     summary_.update(describe_plan(plan_));
     for (const std::string& name : plan_.names().classes) by_class_.push_back({{"class", name}});
     if (file_ != nullptr) record_data();
-    if (plan_.folds > 0) cross_validate();
-    const Classifier trained = plan_.data ? train_on_all() : Classifier{};
+    const Classifier trained = plan_.data ? train_and_validate() : Classifier{};
     const Classifier& classifier = plan_.data ? trained : plan_.loaded->classifier;
     add_size(classifier.circuit);
     if (plan_.questions) predict(classifier);
@@ -60,10 +80,6 @@ class Work {
   }
 
  private:
-  void pause() const {
-    if (options_.keep_going && !options_.keep_going(progress_)) throw Stopped();
-  }
-
   void record_data() {
     auto classes = file_->column<std::string>("/results/classes");
     for (const std::string& name : plan_.names().classes) classes.push(name);
@@ -74,28 +90,40 @@ class Work {
       points.push(samples.row(row)[0], samples.row(row)[1], samples.labels[row]);
   }
 
-  void cross_validate() {
+  Classifier train_and_validate() {
     const Samples& samples = plan_.data->samples;
-    const auto fold_of = stratified_folds(samples, plan_.folds, Random(plan_.seed, "folds"));
+    std::vector<std::uint32_t> fold_of;
+    if (plan_.folds > 0) fold_of = stratified_folds(samples, plan_.folds, Random(plan_.seed, "folds"));
+    Classifier classifier;
+    std::vector<Fold> folds(plan_.folds);
+    run_jobs(options_, "training", 1 + folds.size(),
+             [&](std::size_t job, const std::function<void()>& pause) {
+               Training training = plan_.training;
+               training.pause = pause;
+               if (job == 0) {
+                 classifier = train(samples, training);
+               } else {
+                 folds[job - 1] = validate(plan_, training, fold_of, job - 1);
+               }
+             });
+    if (!folds.empty()) add_folds(folds, fold_of);
+    add_errors(classifier);
+    return classifier;
+  }
+
+  void add_folds(const std::vector<Fold>& folds, const std::vector<std::uint32_t>& fold_of) {
+    const Samples& samples = plan_.data->samples;
     Verdicts verdicts(samples.rows());
     std::vector<std::size_t> right_in_noise(plan_.noises.size());
     Json by_fold = Json::array();
-    for (std::uint32_t fold = 0; fold < plan_.folds; ++fold) {
-      progress_ = {fold / (plan_.folds + 1.0), 0, "cross-validation"};
-      const Classifier classifier = train(samples.select(rows_with(fold_of, fold, false)), training_);
-      const RowList rows = rows_with(fold_of, fold, true);
-      const Samples held = samples.select(rows);
-      const Verdicts of_fold = classify(classifier, held, training_.pause);
-      for (std::size_t index = 0; index < rows.size(); ++index) verdicts[rows[index]] = of_fold[index];
-      by_fold.push_back({{"fold", fold},
-                         {"rows", rows.size()},
-                         {"accuracy", share(count_right(of_fold, held), rows.size())}});
-      for (std::size_t index = 0; index < plan_.noises.size(); ++index) {
-        Transmission noise = plan_.noises[index];
-        noise.seed = RandomStream(Random(noise.seed, "noise"), fold).word();
-        right_in_noise[index] +=
-            count_right(classify_by_events(classifier, held, noise, [&](auto, auto) { pause(); }), held);
-      }
+    for (const Fold& fold : folds) {
+      for (std::size_t index = 0; index < fold.rows.size(); ++index)
+        verdicts[fold.rows[index]] = fold.verdicts[index];
+      for (std::size_t index = 0; index < right_in_noise.size(); ++index)
+        right_in_noise[index] += fold.right_in_noise[index];
+      by_fold.push_back({{"fold", by_fold.size()},
+                         {"rows", fold.rows.size()},
+                         {"accuracy", share(fold.right, fold.rows.size())}});
     }
     add_validation(verdicts);
     summary_["by_fold"] = by_fold;
@@ -122,18 +150,15 @@ class Work {
     }
   }
 
-  Classifier train_on_all() {
-    progress_ = {plan_.folds / (plan_.folds + 1.0), 0, "training"};
+  void add_errors(const Classifier& classifier) {
     const Samples& samples = plan_.data->samples;
-    Classifier classifier = train(samples, training_);
     summary_["training_errors"] =
-        samples.rows() - count_right(classify(classifier, samples, training_.pause), samples);
+        samples.rows() - count_right(classify(classifier, samples, pause_), samples);
     if (plan_.fresh_rows > 0) {
       const Samples fresh = plan_.data->generator->draw(plan_.fresh_rows, Random(plan_.seed, "fresh data"));
       summary_["fresh_accuracy"] =
-          share(count_right(classify(classifier, fresh, training_.pause), fresh), fresh.rows());
+          share(count_right(classify(classifier, fresh, pause_), fresh), fresh.rows());
     }
-    return classifier;
   }
 
   void add_size(const Circuit& circuit) {
@@ -153,10 +178,9 @@ class Work {
       asked = plan_.questions->samples;
       asked.classes = plan_.names().classes.size();
       asked.labels.clear();
-      for (const Verdict verdict : classify(classifier, asked, training_.pause))
-        asked.labels.push_back(verdict.label);
+      for (const Verdict verdict : classify(classifier, asked, pause_)) asked.labels.push_back(verdict.label);
     }
-    record_regions(*file_, classifier, plan_.data ? plan_.data->samples : asked, training_.pause);
+    record_regions(*file_, classifier, plan_.data ? plan_.data->samples : asked, pause_);
     auto features = file_->column<std::string>("/results/features");
     for (const std::string& name : plan_.names().features) features.push(name);
     Rows<std::uint32_t, std::uint32_t, std::uint32_t> table(*file_, "/results/spike_counts",
@@ -169,10 +193,9 @@ class Work {
   }
 
   void predict(const Classifier& classifier) {
-    progress_ = {1, 0, "prediction"};
     const Questions& questions = *plan_.questions;
-    const Verdicts verdicts = plan_.asks_by_events ? ask_by_events(classifier)
-                                                   : classify(classifier, questions.samples, training_.pause);
+    const Verdicts verdicts =
+        plan_.asks_by_events ? ask_by_events(classifier) : classify(classifier, questions.samples, pause_);
     std::vector<std::size_t> predicted(by_class_.size());
     for (const Verdict verdict : verdicts) ++predicted[verdict.label];
     for (std::size_t label = 0; label < predicted.size(); ++label)
@@ -194,13 +217,13 @@ class Work {
   Verdicts ask_by_events(const Classifier& classifier) {
     const Samples& samples = plan_.questions->samples;
     if (file_ == nullptr)
-      return classify_by_events(classifier, samples, *plan_.asks_by_events, [&](auto, auto) { pause(); });
+      return classify_by_events(classifier, samples, *plan_.asks_by_events, [&](auto, auto) { pause_(); });
     SpikeColumns output = file_->spikes("classes");
     run_tables::LatticeReadings values(*file_, "classes");
     const auto record = [&](std::span<const Spike> spikes, std::span<const Reading> readings) {
       for (const Spike& spike : spikes) output.push(spike.time, spike.source, -1, -1);
       values.push(readings);
-      pause();
+      pause_();
     };
     Verdicts verdicts = classify_by_events(classifier, samples, *plan_.asks_by_events, record, true);
     const Time presentation = plan_.asks_by_events->subinterval * std::ssize(classifier.circuit.counts);
@@ -229,8 +252,7 @@ class Work {
   const RunOptions& options_;
   RunWriter* file_;
   Json& summary_;
-  Training training_;
-  Progress progress_;
+  std::function<void()> pause_ = [this] { pause(options_, {1, 0, "prediction"}); };
   Json by_class_ = Json::array();
 };
 

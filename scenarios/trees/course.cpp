@@ -33,10 +33,6 @@ Course::Course(const Plan& plan, const Scenario& scenario, const RunOptions& opt
   resumed_trainer_ = checkpoint->parts.at("trainer");
 }
 
-void Course::pause(const Progress& progress) const {
-  if (options_.keep_going && !options_.keep_going(progress)) throw Stopped();
-}
-
 void Course::run() {
   if (plan_.loaded) return mark();
   try {
@@ -77,7 +73,7 @@ void Course::train_member(const Lesson& lesson, const Subset& subset) {
     for (note_epoch(model, lesson, subset); !trainer_->finished(); note_epoch(model, lesson, subset)) {
       fraction_ = (earlier_work + trainer_->fraction() * work_of(plan_, lesson)) / all_work;
       step_ = fmt::format("epoch {}, loss {:.4g}", trainer_->epochs_done() + 1, trainer_->mean_score().loss);
-      pause({fraction_, 0, step_});
+      pause(options_, {fraction_, 0, step_});
       trainer_->step();
       if (std::chrono::steady_clock::now() > saved_at_ + time_between_saves) save();
     }
@@ -104,7 +100,8 @@ void Course::note_epoch(const Model& model, const Lesson& lesson, const Subset& 
 }
 
 Scores Course::score_of(std::span<const Model> members, const Subset& subset) {
-  return score(members, classifier().scaling, subset, team_, [this] { pause({fraction_, 0, step_}); });
+  return score(members, classifier().scaling, subset, team_,
+               [this] { pause(options_, {fraction_, 0, step_}); });
 }
 
 void Course::mark() {

@@ -3,13 +3,10 @@
 #include <chrono>
 
 #include "models/trees/trainer.hpp"
-#include "scenarios/run/run.hpp"
+#include "scenarios/run/jobs.hpp"
 #include "scenarios/trees/plan.hpp"
 
 namespace ramulus::trees {
-
-/// Thrown when the run is asked to stop.
-struct Stopped : std::exception {};
 
 /// A point of a learning curve. An error that was not measured is NaN.
 struct Epoch {
@@ -35,8 +32,6 @@ class Course {
 
   /// Trains and marks all that is left. If it throws Stopped, the checkpoint has been saved.
   void run();
-  /// Throws Stopped if the run is to stop.
-  void pause(const Progress& progress) const;
 
   /// The last lesson's, or the loaded one.
   [[nodiscard]] const Classifier& classifier() const { return plan_.loaded ? *plan_.loaded : classifier_; }

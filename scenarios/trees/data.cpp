@@ -107,8 +107,7 @@ std::size_t read_count(const Section& section, std::size_t usual, std::size_t mo
 
 Subset read_test(const Section& section, const Labelled& given, std::size_t inputs, const Data& data) {
   Subset test = suited(given, inputs, data);
-  // The first rows of a sorted table would be all of one class.
-  test.split_off(test.size() - read_count(section, test.size(), test.size()), data.classes.size());
+  test.keep(read_count(section, test.size(), test.size()), data.classes.size());
   return test;
 }
 

@@ -14,7 +14,7 @@ struct Lesson {
 
 /// Test examples, played to the trained cell on the event engine.
 struct Volleys {
-  std::size_t examples = 0;
+  Subset examples;  ///< In the test set's order.
   std::vector<double> jitters_ms;
   Time tau = 20 * millisecond;
   Time interval = 0;

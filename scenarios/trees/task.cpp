@@ -55,15 +55,19 @@ void add_power_law(const Plan& plan, const Course& course, Json& summary) {
       (*law)(static_cast<double>(plan.data.training.size()) / static_cast<double>(plan.data.classes.size()));
 }
 
-void add_volleys(const Plan& plan, const Course& course, RunWriter* file, Json& summary) {
-  const std::vector<Scores> played =
-      play_volleys(plan, course.classifier(), file, [&](double done) { course.pause({done, 0, "volleys"}); });
-  Subset shown = plan.data.test;
-  shown.rows.resize(plan.volleys->examples);
+void add_volleys(const Plan& plan, const Course& course, const RunOptions& options, RunWriter* file,
+                 Json& summary) {
+  const std::vector<Scores> played = play_volleys(plan, course.classifier(), file,
+                                                  [&](double done) { pause(options, {done, 0, "volleys"}); });
+  const Subset& shown = plan.volleys->examples;
   for (std::size_t index = 0; index < played.size(); ++index) {
     double largest = 0;
-    for (std::size_t i = 0; i < played[index].values.size(); ++i)
-      largest = std::max(largest, std::abs(played[index].values[i] - course.test_scores().values[i]));
+    for (std::size_t example = 0, tested = 0; example < shown.size(); ++example) {
+      while (plan.data.test.rows[tested] != shown.rows[example]) ++tested;
+      const auto levels = played[index].of(example);
+      for (std::size_t i = 0; i < levels.size(); ++i)
+        largest = std::max(largest, std::abs(levels[i] - course.test_scores().of(tested)[i]));
+    }
     summary["by_jitter"].push_back({{"jitter_ms", plan.volleys->jitters_ms[index]},
                                     {"error", played[index].error(shown)},
                                     {"largest_difference", largest}});
@@ -117,7 +121,7 @@ class TreesTask final : public Task {
       add_marks(course, summary);
       if (plan_.lessons.size() > 1) add_power_law(plan_, course, summary);
       if (file != nullptr) write_predictions(plan_.data, course.test_scores(), *file);
-      if (plan_.volleys) add_volleys(plan_, course, file, summary);
+      if (plan_.volleys) add_volleys(plan_, course, options, file, summary);
     } catch (const Stopped&) {
       finished = false;
     }

@@ -33,8 +33,8 @@ class Player {
 
   // Adds the terminals' levels.
   void play(std::size_t example, Time start, Time jitter, std::vector<double>& levels) {
-    load_tile(*plan_.data.test.examples, scaling_, std::array{Showing{plan_.data.test.rows[example]}},
-              inputs_.data());
+    const Subset& shown = plan_.volleys->examples;
+    load_tile(*shown.examples, scaling_, std::array{Showing{shown.rows[example]}}, inputs_.data());
     // Every jitter stretches the same draws.
     RandomStream draws(Random(plan_.seed, "jitter"), example);
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
@@ -92,8 +92,10 @@ Volleys read_volleys(const Section& root, const Plan& plan) {
   const Section section = root.section("volleys");
   if (plan.data.test.size() == 0) root.fail("volleys", "needs test examples");
   Volleys volleys;
-  volleys.examples = section.integer("examples", std::min(usual_examples, std::ssize(plan.data.test.rows)),
-                                     {1, static_cast<double>(plan.data.test.size())});
+  volleys.examples = plan.data.test;
+  volleys.examples.keep(section.integer("examples", std::min(usual_examples, std::ssize(plan.data.test.rows)),
+                                        {1, static_cast<double>(plan.data.test.size())}),
+                        plan.data.classes.size());
   volleys.jitters_ms = section.numbers("jitter_ms", {0, 1e4});
   if (volleys.jitters_ms.empty()) volleys.jitters_ms = {0};
   volleys.tau = section.time("tau_ms", volleys.tau, {0.01, 1e4});
@@ -101,7 +103,7 @@ Volleys read_volleys(const Section& root, const Plan& plan) {
   volleys.interval =
       section.time("interval_ms", widest + taus_to_rest * volleys.tau, {to_ms(widest), 1e6, true});
   volleys.interval = std::max(volleys.interval, widest + 1);
-  if (static_cast<double>(volleys.examples * volleys.jitters_ms.size()) * to_ms(volleys.interval) >
+  if (static_cast<double>(volleys.examples.size() * volleys.jitters_ms.size()) * to_ms(volleys.interval) >
       any_time_ms.max)
     section.fail("interval_ms", "makes the volleys last longer than a run can");
   try {
@@ -128,12 +130,13 @@ std::vector<Scores> play_volleys(const Plan& plan, const Classifier& classifier,
   Time played = 0;
   for (const double jitter_ms : volleys.jitters_ms) {
     Scores& scores = all.emplace_back(Scores{classifier.classes.size(), {}});
-    for (std::uint32_t example = 0; example < volleys.examples; ++example, ++played) {
-      pause(static_cast<double>(played) / static_cast<double>(volleys.examples * volleys.jitters_ms.size()));
+    for (std::uint32_t example = 0; example < volleys.examples.size(); ++example, ++played) {
+      pause(static_cast<double>(played) /
+            static_cast<double>(volleys.examples.size() * volleys.jitters_ms.size()));
       player.play(example, played * volleys.interval, from_ms(jitter_ms), scores.values);
       if (file == nullptr) continue;
-      table->push(to_ms(played * volleys.interval), jitter_ms, plan.data.test.rows[example],
-                  plan.data.test.label(example), scores.prediction(example));
+      table->push(to_ms(played * volleys.interval), jitter_ms, volleys.examples.rows[example],
+                  volleys.examples.label(example), scores.prediction(example));
       levels->push(std::vector<float>(scores.of(example).begin(), scores.of(example).end()));
     }
   }

@@ -141,6 +141,12 @@ class Learning(TreesTest):
         with h5py.File(self.output) as file:
             self.assertEqual(list(file["results/volleys/example"]), [8, 9, 18, 19])
 
+    def test_volleys_play_every_class_of_a_sorted_table(self):
+        summary = self.train_on_table([10, 10], "volleys.examples=2")
+        self.assertLess(summary["by_jitter"][0]["largest_difference"], 1e-4)
+        with h5py.File(self.output) as file:
+            self.assertEqual(list(file["results/volleys/example"]), [8, 18])
+
     def test_the_power_law_is_the_least_squares_line(self):
         summary = self.train("data.examples_per_class=[2, 4, 16]")
         errors = [row["test_error"] for row in summary["by_size"]]

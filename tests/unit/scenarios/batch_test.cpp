@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "analysis/estimate.hpp"
-#include "scenarios/batch/pool.hpp"
 #include "scenarios/files/input_cache.hpp"
 #include "scenarios/format/override.hpp"
 #include "scenarios/format/scenario_file.hpp"
 #include "scenarios/scenario.hpp"
+#include "sim/pool.hpp"
 #include "tests/support/files.hpp"
 
 namespace ramulus {
@@ -81,8 +81,7 @@ TEST_CASE("threads read a file once between them, and again only when it has mad
   const auto read = [&](std::size_t file) {
     return *read_once(&cache, files[file], "", [&] { return ++reads; });
   };
-  batch::run_side_by_side(
-      100, 4, [&](std::size_t, batch::Worker&) { read(0); }, [](auto, auto) { return true; });
+  run_side_by_side(100, 4, [&](std::size_t, Worker&) { read(0); }, [](auto, auto) { return true; });
   CHECK(reads == 1);
   CHECK(read(1) == 2);
   CHECK(read(0) == 1);
@@ -92,12 +91,12 @@ TEST_CASE("threads read a file once between them, and again only when it has mad
 }
 
 TEST_CASE("the pool reports the error of the lowest index, though it comes last") {
-  const auto task = [](std::size_t index, batch::Worker& worker) {
+  const auto task = [](std::size_t index, Worker& worker) {
     while (index == 2 && !worker.should_stop) std::this_thread::yield();
     if (index >= 2) throw RunError(std::to_string(index));
   };
-  CHECK(test::message_of<RunError>(
-            [&] { batch::run_side_by_side(50, 3, task, [](auto, auto) { return true; }); }) == "2");
+  CHECK(test::message_of<RunError>([&] { run_side_by_side(50, 3, task, [](auto, auto) { return true; }); }) ==
+        "2");
 }
 
 TEST_CASE("group sizes are those of Cohen's table for a power of 0.8") {

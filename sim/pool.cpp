@@ -1,4 +1,4 @@
-#include "scenarios/batch/pool.hpp"
+#include "sim/pool.hpp"
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-namespace ramulus::batch {
+namespace ramulus {
 namespace {
 
 // Each thread is posted once and takes the next index, so no queue grows with the number of tasks.
@@ -89,4 +89,4 @@ bool run_side_by_side(std::size_t count, unsigned jobs, const PoolTask& task, co
   return Round(count, static_cast<unsigned>(std::clamp<std::size_t>(jobs, 1, count)), task).watch(poll);
 }
 
-}  // namespace ramulus::batch
+}  // namespace ramulus

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace ramulus::batch {
+namespace ramulus {
 
 /// What a thread of the pool and the caller tell each other. It has a cache line to itself.
 struct alignas(64) Worker {
@@ -20,4 +20,4 @@ using Poll = std::function<bool(std::size_t done, double progress)>;
 /// error stops the work, and that of the lowest index is rethrown. False if `poll` stopped it.
 bool run_side_by_side(std::size_t count, unsigned jobs, const PoolTask& task, const Poll& poll);
 
-}  // namespace ramulus::batch
+}  // namespace ramulus

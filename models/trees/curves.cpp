@@ -9,16 +9,11 @@
 #include <hwy/foreach_target.h>
 // After foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+
+#include "models/trees/vectors.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ramulus::trees::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<float, tile> floats;
-constexpr std::size_t lanes = hn::MaxLanes(floats);
-constexpr std::size_t vectors = tile / lanes;
-using Vector = hn::Vec<decltype(floats)>;
 
 // A tile's examples, which read like one number, as the amplifiers' formulas need. Its vectors take each
 // step side by side, so that one works while another waits.
@@ -30,15 +25,17 @@ struct Number {
   }
   Number(int value) : Number(static_cast<float>(value)) {}
   Number(const Row& row) {
-    for (std::size_t v = 0; v < vectors; ++v) parts[v] = hn::Load(floats, row.data() + v * lanes);
+    for (std::size_t v = 0; v < vectors; ++v) parts[v] = load(row, v);
   }
   void store(Row& row) const {
-    for (std::size_t v = 0; v < vectors; ++v) hn::Store(parts[v], floats, row.data() + v * lanes);
+    for (std::size_t v = 0; v < vectors; ++v) HWY_NAMESPACE::store(parts[v], row, v);
   }
   [[nodiscard]] float total() const {
-    Vector sum = parts[0];
-    for (std::size_t v = 1; v < vectors; ++v) sum = hn::Add(sum, parts[v]);
-    return hn::GetLane(hn::SumOfLanes(floats, sum));
+    Row row;
+    store(row);
+    Narrow sum = load_narrow(row, 0);
+    for (std::size_t v = 1; v < narrow_vectors; ++v) sum = hn::Add(sum, load_narrow(row, v));
+    return HWY_NAMESPACE::total(sum);
   }
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "models/trees/examples.hpp"
@@ -25,31 +26,27 @@ void copy_moved(const Examples& examples, const Value* from, Showing shown, Valu
   }
 }
 
-// Four of these transpose a square of 16 by 16.
-template <class Value>
-HWY_INLINE void riffle(const Value* HWY_RESTRICT from, Value* HWY_RESTRICT to) {
-  constexpr std::size_t half = tile * tile / 2;
-  for (std::size_t i = 0; i < half; ++i) {
-    to[2 * i] = from[i];
-    to[2 * i + 1] = from[half + i];
+// Values are turned four bytes at a time, so a word holds one float or four pixels.
+using Word = std::uint32_t;
+struct alignas(Row) Words : std::array<Word, tile> {};
+
+// Word `w` of each lane's example goes to that lane of `words[w]`.
+HWY_INLINE void turn(const std::array<const void*, tile>& lanes, std::size_t bytes,
+                     Words* HWY_RESTRICT words) {
+  const std::size_t whole = bytes / sizeof(Word);
+  for (std::size_t w = 0; w < whole; ++w) {
+    for (std::size_t lane = 0; lane < tile; ++lane)
+      std::memcpy(&words[w][lane], static_cast<const Word*>(lanes[lane]) + w, sizeof(Word));
   }
+  for (std::size_t lane = 0; lane < tile; ++lane)
+    std::memcpy(&words[whole][lane], static_cast<const Word*>(lanes[lane]) + whole, bytes % sizeof(Word));
 }
 
-// Up to 16 consecutive values of each lane's example become a row for each of those inputs.
 template <class Value>
-HWY_INLINE void transpose(const std::array<const Value*, tile>& lanes, std::size_t first, std::size_t count,
-                          float* HWY_RESTRICT rows) {
-  alignas(Row) std::array<Value, tile * tile> square;
-  alignas(Row) std::array<Value, tile * tile> other;
-  if (count < tile) square.fill(0);
-  for (std::size_t lane = 0; lane < tile; ++lane) {
-    std::memcpy(&square[lane * tile], lanes[lane] + first, count * sizeof(Value));
-  }
-  for (int twice = 0; twice < 2; ++twice) {
-    riffle(square.data(), other.data());
-    riffle(other.data(), square.data());
-  }
-  for (std::size_t i = 0; i < count * tile; ++i) rows[i] = square[i];
+HWY_INLINE float value_in(Word word, std::size_t place) {
+  if constexpr (std::is_same_v<Value, float>) return std::bit_cast<float>(word);
+  static_assert(std::endian::native == std::endian::little);
+  return static_cast<float>(static_cast<std::int32_t>(word >> (8 * static_cast<Word>(place)) & 0xFF));
 }
 
 template <class Value>
@@ -57,9 +54,11 @@ void load_values(const Examples& examples, const Value* values, const Scaling& s
                  std::span<const Showing> shown, Row* HWY_RESTRICT inputs) {
   const std::size_t count = examples.inputs;
   const std::size_t own = std::min(tile, shown.size());
-  constexpr std::size_t turns = sizeof(Row) / (tile * sizeof(Value));  // Squares to a line of the cache.
+  constexpr std::size_t per_word = sizeof(Word) / sizeof(Value);
+  constexpr std::size_t per_line = sizeof(Row) / sizeof(Value);  // Of the cache.
   thread_local std::vector<Value> moved;
-  std::array<const Value*, tile> lanes{};
+  thread_local std::vector<Words> words;
+  std::array<const void*, tile> lanes{};
   Row means;
   Row factors;
   for (std::size_t lane = 0; lane < tile; ++lane) {
@@ -70,24 +69,25 @@ void load_values(const Examples& examples, const Value* values, const Scaling& s
     factors[lane] = standard.factor;
     if (showing.right == 0 && showing.down == 0) continue;
     moved.resize(tile * count);
-    copy_moved(examples, lanes[lane], showing, &moved[lane * count]);
+    copy_moved(examples, values + showing.row * count, showing, &moved[lane * count]);
     lanes[lane] = &moved[lane * count];
   }
   // Shuffled examples are never in the cache, so the next ones are fetched while these are turned.
   const auto coming = shown.subspan(own, std::min(tile, shown.size() - own));
   for (const Showing& next : coming) __builtin_prefetch(&examples.standards[next.row]);
-  for (std::size_t first = 0; first < count; first += tile) {
-    for (std::size_t lane = first / tile % turns; lane < coming.size(); lane += turns)
-      __builtin_prefetch(values + coming[lane].row * count + first);
-    auto* rows = reinterpret_cast<float*>(inputs + first);
-    first + tile <= count ? transpose(lanes, first, tile, rows)
-                          : transpose(lanes, first, count - first, rows);
-    for (std::size_t input = first; input < std::min(first + tile, count); ++input) {
+  words.resize(count / per_word + 1);
+  turn(lanes, count * sizeof(Value), words.data());
+  const Words* turned = words.data();
+  for (std::size_t first = 0; first < count; first += per_line) {
+    for (const Showing& next : coming) __builtin_prefetch(values + next.row * count + first);
+    for (std::size_t input = first; input < std::min(first + per_line, count); ++input) {
       const float factor = scaling.factors[input];
       const float shift = scaling.shifts[input];
 #pragma GCC unroll 2  // Unrolled whole, it would not be vectorised.
-      for (std::size_t lane = 0; lane < tile; ++lane)
-        inputs[input][lane] = (inputs[input][lane] - means[lane]) * factors[lane] * factor + shift;
+      for (std::size_t lane = 0; lane < tile; ++lane) {
+        const float value = value_in<Value>(turned[input / per_word][lane], input % per_word);
+        inputs[input][lane] = (value - means[lane]) * factors[lane] * factor + shift;
+      }
     }
   }
 }

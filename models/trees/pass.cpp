@@ -1,5 +1,6 @@
 #include "models/trees/pass.hpp"
 
+#include <cstring>
 #include <numeric>
 
 #include "models/trees/optimiser.hpp"
@@ -73,10 +74,7 @@ void Pass::make_room(std::span<const Showing> shown, std::size_t tiles_of_rows) 
 
 void Pass::begin_tile(std::span<const Showing> shown, std::size_t index, Rows at) {
   load_tile(examples_, scaling_, shown.subspan(index * tile), at.inputs);
-  const float* biases = model_.values[Part::biases].data();
-  const float* offsets = model_.offsets.data();
-  for (std::uint32_t unit = 0, end = model_.units(); unit < end; ++unit)
-    at.levels[unit].fill(biases[unit] - offsets[unit]);
+  sums().begin_levels(model_, at.levels);
 }
 
 void Pass::load(std::span<const Showing> shown) {
@@ -137,7 +135,8 @@ void Pass::back_tile(std::span<const Showing> shown, std::size_t index, Rows at,
     labels[lane] = static_cast<float>(examples_.labels[own[lane].row]);
 
   thread_local std::vector<Row> pulls;
-  pulls.assign(model_.units(), {});
+  pulls.resize(model_.units());
+  std::memset(pulls.data(), 0, pulls.size() * sizeof(Row));  // Its vectors are wider than this file's.
   if (shapes) tally.shapes.resize(model_.units() * shape_size);
   const std::uint32_t first_output = model_.layers.back().first;
   tally.score =

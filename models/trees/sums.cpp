@@ -7,25 +7,14 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/trees/sums.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "models/trees/vectors.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ramulus::trees::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<float, tile> floats;
-constexpr std::size_t lanes = hn::MaxLanes(floats);
-constexpr std::size_t vectors = tile / lanes;
-using Vector = hn::Vec<decltype(floats)>;
 
 // Twelve sums, two sources and a weight fill AVX2's registers.
 constexpr std::size_t widest_bundle = 6;
-
-HWY_INLINE Vector load(const Row& row, std::size_t v) { return hn::Load(floats, row.data() + v * lanes); }
-HWY_INLINE void store(Vector vector, Row& row, std::size_t v) {
-  hn::Store(vector, floats, row.data() + v * lanes);
-}
-HWY_INLINE float total(Vector vector) { return hn::GetLane(hn::SumOfLanes(floats, vector)); }
 
 // Calls `use` with `size` as a constant, so that loops over it unroll into registers.
 template <std::size_t largest>
@@ -34,6 +23,15 @@ HWY_INLINE void with_constant(std::size_t size, const auto& use) {
     if (size < largest) return with_constant<largest - 1>(size, use);
   }
   use(std::integral_constant<std::size_t, largest>());
+}
+
+void begin_levels(const Model& model, Row* levels) {
+  const float* biases = model.values[Part::biases].data();
+  const float* offsets = model.offsets.data();
+  for (std::uint32_t unit = 0, end = model.units(); unit < end; ++unit) {
+    const Vector level = hn::Set(floats, biases[unit] - offsets[unit]);
+    for (std::size_t v = 0; v < vectors; ++v) store(level, levels[unit], v);
+  }
 }
 
 template <std::size_t units>
@@ -81,36 +79,85 @@ void pull_back(const Links& links, const float* weights, std::span<const Bundle>
   }
 }
 
-// The gradients between some units and `width` sources, whose rows in `gradient` are `fan_in` long.
-template <std::size_t units, std::size_t width>
-HWY_INLINE void gradient_block(const std::uint32_t* heard, std::size_t fan_in, const Row* sources,
-                               const Row* deltas, Tiling tiling, float* gradient) {
-  Vector sums[units][width];
+// Sums over examples are finished eight at a time, which shares the shuffles among them.
+constexpr std::size_t sheaf = 8;
+struct alignas(Row) Sheaf : std::array<float, sheaf * narrow_lanes> {};
+
+// Each of the sheaf's vectors gives what `total` would.
+HWY_INLINE void total_each(const Sheaf& sums, float* totals) {
+  const auto at = [&](std::size_t index) { return hn::Load(narrow, &sums[index * narrow_lanes]); };
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  const auto fours = [&](std::size_t i) {
+    return hn::ConcatLowerLower(narrow, at(i + 4), at(i)) + hn::ConcatUpperUpper(narrow, at(i + 4), at(i));
+  };
+  const auto halve = [](auto tag, Narrow first, Narrow second) {
+    const auto a = hn::BitCast(tag, first);
+    const auto b = hn::BitCast(tag, second);
+    return hn::BitCast(narrow, hn::InterleaveLower(tag, a, b)) +
+           hn::BitCast(narrow, hn::InterleaveUpper(tag, a, b));
+  };
+  const hn::Repartition<double, decltype(narrow)> pairs;
+  hn::StoreU(halve(pairs, halve(narrow, fours(0), fours(1)), halve(narrow, fours(2), fours(3))), narrow,
+             totals);
+#else
+  for (std::size_t index = 0; index < sheaf; ++index) totals[index] = total(at(index));
+#endif
+}
+
+// A part of the rows that `row_at` gives for 0 and, if the tag has room for it, for 1.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> side_by_side(Tag tag, std::size_t v, const auto& row_at) {
+  if constexpr (hn::MaxLanes(Tag()) == narrow_lanes) {
+    return load_narrow(row_at(0), v);
+  } else {
+    return Combine(tag, load_narrow(row_at(1), v), load_narrow(row_at(0), v));  // Not every target has it.
+  }
+}
+
+// The gradients between some units and `width` vectors of sources, still to be totalled. They go to a sheaf
+// for each unit, from its `first` place on.
+template <std::size_t units, std::size_t width, class Tag>
+HWY_INLINE void gradient_block(Tag tag, const std::uint32_t* heard, const Row* sources, const Row* deltas,
+                               Tiling tiling, Sheaf* sheaves, std::size_t first) {
+  constexpr std::size_t packed = hn::MaxLanes(Tag()) / narrow_lanes;
+  hn::Vec<Tag> sums[units][width];
   for (std::size_t u = 0; u < units; ++u) {
-    for (std::size_t s = 0; s < width; ++s) sums[u][s] = hn::Zero(floats);
+    for (std::size_t s = 0; s < width; ++s) sums[u][s] = hn::Zero(tag);
   }
   for (std::size_t t = 0; t < tiling.tiles; ++t, sources += tiling.stride, deltas += tiling.stride) {
-    for (std::size_t v = 0; v < vectors; ++v) {
+    for (std::size_t v = 0; v < narrow_vectors; ++v) {
       for (std::size_t u = 0; u < units; ++u) {
-        for (std::size_t s = 0; s < width; ++s)
-          sums[u][s] = hn::MulAdd(load(deltas[u], v), load(sources[heard[s]], v), sums[u][s]);
+        const auto delta = side_by_side(tag, v, [&](std::size_t) -> const Row& { return deltas[u]; });
+        for (std::size_t s = 0; s < width; ++s) {
+          const auto source = [&](std::size_t i) -> const Row& { return sources[heard[s * packed + i]]; };
+          sums[u][s] = hn::MulAdd(delta, side_by_side(tag, v, source), sums[u][s]);
+        }
       }
     }
   }
   for (std::size_t u = 0; u < units; ++u) {
-    for (std::size_t s = 0; s < width; ++s) gradient[u * fan_in + s] = total(sums[u][s]);
+    for (std::size_t s = 0; s < width; ++s)
+      hn::Store(sums[u][s], tag, &sheaves[u][(first + s * packed) * narrow_lanes]);
   }
 }
 
 template <std::size_t units>
 void bundle_gradient(std::span<const std::uint32_t> heard, const Row* sources, const Row* deltas,
                      Tiling tiling, float* gradient) {
-  constexpr std::size_t width = units > 3 ? 2 : 4;
+  constexpr std::size_t packed = lanes / narrow_lanes;
+  constexpr std::size_t width = units > 3 && packed == 1 ? 2 : 4;  // AVX-512 has twice the registers.
+  Sheaf sheaves[units];
   std::size_t s = 0;
-  for (; s + width <= heard.size(); s += width)
-    gradient_block<units, width>(&heard[s], heard.size(), sources, deltas, tiling, gradient + s);
-  for (; s < heard.size(); ++s)
-    gradient_block<units, 1>(&heard[s], heard.size(), sources, deltas, tiling, gradient + s);
+  for (; s + sheaf <= heard.size(); s += sheaf) {
+    for (std::size_t first = 0; first < sheaf; first += width * packed)
+      gradient_block<units, width>(floats, &heard[s + first], sources, deltas, tiling, sheaves, first);
+    for (std::size_t u = 0; u < units; ++u) total_each(sheaves[u], gradient + u * heard.size() + s);
+  }
+  for (; s < heard.size(); ++s) {
+    gradient_block<units, 1>(narrow, &heard[s], sources, deltas, tiling, sheaves, 0);
+    for (std::size_t u = 0; u < units; ++u)
+      gradient[u * heard.size() + s] = total(hn::Load(narrow, sheaves[u].data()));
+  }
 }
 
 void link_gradient(const Links& links, std::span<const Bundle> bundles, const Row* sources, const Row* deltas,
@@ -131,9 +178,11 @@ HWY_INLINE void with_order(std::size_t order, const auto& use) {
   with_constant<highest_usual>(order, use);
 }
 
-HWY_INLINE Vector cross_of(const Row* inputs, const std::uint16_t* factors, auto order, std::size_t v) {
-  Vector product = load(inputs[factors[0]], v);
-  for (std::size_t i = 1; i < order; ++i) product = hn::Mul(product, load(inputs[factors[i]], v));
+HWY_INLINE auto cross_of(auto tag, const Row* inputs, const std::uint16_t* factors, auto order,
+                         std::size_t v) {
+  const auto factor = [&](std::size_t i) { return hn::Load(tag, &inputs[factors[i]][v * hn::Lanes(tag)]); };
+  auto product = factor(0);
+  for (std::size_t i = 1; i < order; ++i) product = hn::Mul(product, factor(i));
   return product;
 }
 
@@ -149,7 +198,7 @@ void add_crosses(const Crosses& crosses, const float* weights, std::size_t unit,
       const Vector weight = hn::Set(floats, weights[cross]);
       for (std::size_t v = 0; v < vectors; ++v) {
         const Vector sum =
-            hn::MulAdd(weight, cross_of(inputs, &crosses.inputs[cross * order], order, v), sums[v]);
+            hn::MulAdd(weight, cross_of(floats, inputs, &crosses.inputs[cross * order], order, v), sums[v]);
         sums[v] = others[v];
         others[v] = sum;
       }
@@ -164,10 +213,11 @@ void cross_gradient(const Crosses& crosses, std::size_t unit, const Row* inputs,
   with_order(crosses.order, [&](auto order) {
     const std::uint16_t* factors = crosses.inputs.data() + unit * crosses.per_unit * order;
     for (std::size_t cross = 0; cross < crosses.per_unit; ++cross, factors += order) {
-      Vector sum = hn::Zero(floats);
+      Narrow sum = hn::Zero(narrow);
       for (std::size_t t = 0, row = 0; t < tiling.tiles; ++t, row += tiling.stride) {
-        for (std::size_t v = 0; v < vectors; ++v)
-          sum = hn::MulAdd(load(deltas[row + unit], v), cross_of(inputs + row, factors, order, v), sum);
+        for (std::size_t v = 0; v < narrow_vectors; ++v)
+          sum = hn::MulAdd(load_narrow(deltas[row + unit], v),
+                           cross_of(narrow, inputs + row, factors, order, v), sum);
       }
       gradient[cross] = total(sum);
     }
@@ -176,16 +226,18 @@ void cross_gradient(const Crosses& crosses, std::size_t unit, const Row* inputs,
 
 void totals(const Row* rows, std::size_t count, Tiling tiling, float* out) {
   for (std::size_t index = 0; index < count; ++index) {
-    Vector sum = hn::Zero(floats);
+    Narrow sum = hn::Zero(narrow);
     for (std::size_t t = 0; t < tiling.tiles; ++t) {
-      for (std::size_t v = 0; v < vectors; ++v) sum = hn::Add(sum, load(rows[t * tiling.stride + index], v));
+      for (std::size_t v = 0; v < narrow_vectors; ++v)
+        sum = hn::Add(sum, load_narrow(rows[t * tiling.stride + index], v));
     }
     out[index] = total(sum);
   }
 }
 
 const Sums& sums() {
-  static constexpr Sums all{add_links, pull_back, link_gradient, add_crosses, cross_gradient, totals};
+  static constexpr Sums all{begin_levels, add_links,      pull_back, link_gradient,
+                            add_crosses,  cross_gradient, totals};
   return all;
 }
 

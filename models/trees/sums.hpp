@@ -26,6 +26,8 @@ struct Tiling {
 
 /// Weights are those of the whole model. A gradient begins with the first unit that is asked for.
 struct Sums {
+  /// Each unit's bias, less its offset.
+  void (*begin_levels)(const Model& model, Row* levels);
   void (*add_links)(const Links& links, const float* weights, std::span<const Bundle> bundles,
                     const Row* sources, Row* levels);
   void (*pull_back)(const Links& links, const float* weights, std::span<const Bundle> bundles,

@@ -10,7 +10,7 @@ std::string program_version();
 
 /// The compiler and the build type.
 std::string build_description();
-/// The architecture and the best vector instructions that this machine offers to the build.
+/// The architecture, and whether it has AVX2. AVX-512 gives the same results, and so is not told apart.
 std::string cpu_class();
 
 }  // namespace ramulus

@@ -20,8 +20,8 @@ function(ramulus_tests name layer)
 endfunction()
 
 if(RAMULUS_THREAD_TESTS_ONLY) # TSan needs only the files of the suite "threads".
-  add_executable(engine_tests unit/sim/team_test.cpp unit/models/culture_test.cpp unit/models/trees_test.cpp
-    reference/experiment.cpp)
+  add_executable(engine_tests unit/sim/pool_test.cpp unit/sim/team_test.cpp unit/models/culture_test.cpp
+    unit/models/trees_test.cpp reference/experiment.cpp)
   target_link_libraries(engine_tests PRIVATE test_support ramulus_models)
 else()
   ramulus_tests(engine_tests models unit/sim unit/models reference)

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cmath>
-#include <thread>
 
 #include "analysis/estimate.hpp"
 #include "scenarios/files/input_cache.hpp"
@@ -88,15 +87,6 @@ TEST_CASE("threads read a file once between them, and again only when it has mad
   CHECK(read(2) == 3);
   CHECK(read(0) == 1);
   CHECK(read(1) == 4);
-}
-
-TEST_CASE("the pool reports the error of the lowest index, though it comes last") {
-  const auto task = [](std::size_t index, Worker& worker) {
-    while (index == 2 && !worker.should_stop) std::this_thread::yield();
-    if (index >= 2) throw RunError(std::to_string(index));
-  };
-  CHECK(test::message_of<RunError>([&] { run_side_by_side(50, 3, task, [](auto, auto) { return true; }); }) ==
-        "2");
 }
 
 TEST_CASE("group sizes are those of Cohen's table for a power of 0.8") {

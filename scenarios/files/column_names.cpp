@@ -40,15 +40,6 @@ bool has_word(const Words& words, std::initializer_list<std::string_view> list) 
   return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, list); });
 }
 
-bool is_id_of(const Words& words, std::initializer_list<std::string_view> things) {
-  if (words.empty()) return false;
-  std::string_view thing = words[0];
-  if (thing.ends_with('s')) thing.remove_suffix(1);
-  if (!is_one_of(thing, things)) return false;
-  return words.size() == 1 ||
-         (words.size() == 2 && is_one_of(words[1], {"id", "ids", "index", "label", "name", "no", "number"}));
-}
-
 std::optional<std::size_t> chosen_column(const Table& table, const std::optional<std::string>& choice,
                                          std::string_view key) {
   if (!choice) return std::nullopt;

@@ -18,8 +18,6 @@ using Words = std::vector<std::string>;
 Words words_of(std::string name);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> list);
 bool has_word(const Words& words, std::initializer_list<std::string_view> list);
-/// Whether they name one of the things, as "cells" and "cell id" do, but "cell type" does not.
-bool is_id_of(const Words& words, std::initializer_list<std::string_view> things);
 
 /// The column that the scenario's `key` chooses, by its name or a number from 1.
 std::optional<std::size_t> chosen_column(const Table& table, const std::optional<std::string>& choice,

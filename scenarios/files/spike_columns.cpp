@@ -22,8 +22,14 @@ bool names_time(const Words& words) {
 }
 
 bool names_source(const Words& words) {
-  return is_id_of(words, {"cell", "ch", "chan", "channel", "cluster", "electrode", "gid", "neuron", "node",
-                          "sender", "source", "unit"});
+  const auto is_source = [](std::string_view word) {
+    if (word.ends_with('s')) word.remove_suffix(1);
+    return is_one_of(word, {"cell", "ch", "chan", "channel", "cluster", "electrode", "gid", "neuron", "node",
+                            "sender", "source", "unit"});
+  };
+  if (words.empty() || !is_source(words[0])) return false;
+  return words.size() == 1 ||
+         (words.size() == 2 && is_one_of(words[1], {"id", "ids", "index", "label", "name", "no", "number"}));
 }
 
 /// The one column, other than `taken`, whose name passes the test.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "scenarios/files/cell_text.hpp"
@@ -13,6 +12,7 @@
 #include "scenarios/files/spike_columns.hpp"
 #include "scenarios/files/spike_list.hpp"
 #include "scenarios/files/table_layout.hpp"
+#include "scenarios/files/trial_spans.hpp"
 
 namespace ramulus {
 namespace {
@@ -62,54 +62,6 @@ Time time_in(const Table& table, std::size_t row, const SpikeColumnChoice& colum
                    fmt::format("the time {} in {} {}", value, table.describe_column(columns.time),
                                spike_time_fault(value)));
 }
-
-/// Notices trials that each have a clock of their own. Played as one recording, they would lie on top of each
-/// other.
-class TrialSpans {
- public:
-  TrialSpans(const Table& table, const SpikeColumnChoice& chosen) : table_(table) {
-    for (std::size_t column = 0; column < table.header().size() && !column_; ++column) {
-      if (column != chosen.time && column != chosen.source &&
-          is_id_of(words_of(table.header()[column]), {"episode", "repetition", "sweep", "trial"}))
-        column_ = column;
-    }
-  }
-
-  void add(std::size_t row, Time time) {
-    if (!column_ || table_.text(row, *column_).empty()) return;
-    Span& span = spans_.try_emplace(table_.text(row, *column_), Span{time, time, row}).first->second;
-    span.first = std::min(span.first, time);
-    span.last = std::max(span.last, time);
-  }
-
-  void check() const {
-    if (!column_) return;
-    std::set<Span> ordered;
-    for (const auto& [name, span] : spans_) ordered.insert(span);
-    const auto overlap = [](const Span& earlier, const Span& later) { return later.first < earlier.last; };
-    const auto found = std::ranges::adjacent_find(ordered, overlap);
-    if (found == ordered.end()) return;
-    const std::size_t row = std::next(found)->row;
-    throw InputError(table_.location(row),
-                     fmt::format("{} and {} in {} overlap in time; add each trial's start to its times, or "
-                                 "remove the column to play them all at once",
-                                 quote_cell(table_.text(found->row, *column_)),
-                                 quote_cell(table_.text(row, *column_)), table_.describe_column(*column_)));
-  }
-
- private:
-  struct Span {
-    Time first;
-    Time last;
-    std::size_t row;
-
-    auto operator<=>(const Span&) const = default;
-  };
-
-  const Table& table_;
-  std::optional<std::size_t> column_;
-  std::unordered_map<std::string_view, Span> spans_;
-};
 
 }  // namespace
 

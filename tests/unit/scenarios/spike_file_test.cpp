@@ -134,7 +134,16 @@ TEST_CASE("different sources are never merged") {
 
 TEST_CASE("trials with clocks of their own are not laid on top of each other") {
   CHECK(spikes_of("Trial No,ch,time_ms\n1,a,2\n1,a,9\n2,a,3\n") ==
-        Contains(":4: \"1\" and \"2\" in column \"Trial No\" overlap in time"));
+        Contains(R"(:4: "2" in column "Trial No" overlaps "1" in column "Trial No" in time)"));
+  CHECK(spikes_of("trialnum,ch,time_ms\n0,a,2\n0,a,9\n1,a,3\n") == Contains("overlaps"));
+  CHECK(spikes_of("repetition,trial,ch,time_ms\n1,1,a,2\n1,1,a,9\n1,2,a,3\n") == Contains("overlaps"));
+}
+
+TEST_CASE("trials on one clock are read, however they are numbered") {
+  CHECK(spikes_of("trial,ch,time_ms\nNA,a,1\n-1,a,2\n1,a,3\n1.0,a,4\n1,a,5\nNA,a,6\n-1,a,7\n") ==
+        "a@1 a@2 a@3 a@4 a@5 a@6 a@7");
+  CHECK(spikes_of("block,trial,ch,time_ms\n1,1,a,1\n1,2,a,2\n2,1,a,3\n2,2,a,4\n") == "a@1 a@2 a@3 a@4");
+  CHECK(spikes_of("block,ch,time_ms\n1,a,1\n2,b,2\n1,a,3\n") == "a@1 b@2 a@3");
   CHECK(spikes_of("trial,ch,time_ms\n2,a,13\n1,a,2\n,b,5\n1,a,9\n") == "a@2 b@5 a@9 a@13");
   CHECK(spikes_of("trial type,ch,time_ms\ngo,a,2\nstop,a,3\ngo,a,9\n") == "a@2 a@3 a@9");
   CHECK(spikes_of("trial,time_ms\n1,2\n1,9\n2,3\n") == "1@2 2@3 1@9");

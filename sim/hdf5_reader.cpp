@@ -214,10 +214,12 @@ std::vector<Dataset> Reader::datasets() const {
       const Handle type = owned(H5Dget_type(object));
       const Extent extent = extent_of(owned(H5Dget_space(object)));
       check_fits_file(file_, extent, type);
-      datasets.push_back({path,
-                          element_of(type),
-                          {extent.begin(), extent.end()},
-                          read_attribute<std::string>(file_, object, "units").value_or("")});
+      datasets.push_back({path, element_of(type), {extent.begin(), extent.end()}, {}});
+      try {
+        datasets.back().units = read_attribute<std::string>(file_, object, "units").value_or("");
+      } catch (const Failure& failure) {
+        throw Failure(std::string("its attribute units: ") + failure.what());
+      }
     });
   }
   return datasets;

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/staged_file.hpp"
+
 namespace ramulus::hdf5 {
 namespace {
 
@@ -21,6 +23,7 @@ thread_local std::atomic<const std::string*> last_words = nullptr;
 void on_signal(int signal) {
   if (const std::string* line = last_words) {
     [[maybe_unused]] const auto written = write(STDERR_FILENO, line->data(), line->size());
+    StagedFile::discard_all();
     _exit(2);
   }
   sigaction(signal, &earlier_actions[signal], nullptr);  // The file is not to blame.

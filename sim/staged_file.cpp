@@ -7,6 +7,8 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +18,9 @@
 namespace ramulus {
 namespace fs = std::filesystem;
 namespace {
+
+std::mutex unfinished_mutex;
+std::set<const StagedFile*> unfinished;
 
 std::string system_cause() { return std::generic_category().message(errno); }
 
@@ -73,11 +78,19 @@ StagedFile::StagedFile(fs::path target, bool overwrite)
     close(descriptor_);
     fail_to_write(target_);
   }
+  const std::scoped_lock lock(unfinished_mutex);
+  unfinished.insert(this);
 }
 
 StagedFile::~StagedFile() {
-  if (!committed_) unlink(temporary_.c_str());
+  const std::scoped_lock lock(unfinished_mutex);
+  if (unfinished.erase(this) > 0) unlink(temporary_.c_str());
   close(descriptor_);
+}
+
+void StagedFile::discard_all() {
+  const std::scoped_lock lock(unfinished_mutex);
+  for (const StagedFile* file : unfinished) unlink(file->temporary_.c_str());
 }
 
 void StagedFile::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
@@ -85,8 +98,9 @@ void StagedFile::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FI
 void StagedFile::commit() {
   if (fsync(descriptor_) != 0) fail_to_write(target_);
   check_target(target_, overwrite_);  // A file may have appeared during the run.
+  const std::scoped_lock lock(unfinished_mutex);
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write(target_);
-  committed_ = true;
+  unfinished.erase(this);
 }
 
 }  // namespace ramulus

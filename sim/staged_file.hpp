@@ -22,6 +22,10 @@ class StagedFile {
   /// a regular file. Writes nothing.
   static void check_target(const std::filesystem::path& target, bool overwrite);
 
+  /// Removes every temporary file, before an exit that runs no destructors. It allocates nothing, so the
+  /// handler of a crash outside this class may call it.
+  static void discard_all();
+
   /// An empty file to write into. Do not replace it with another.
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
 
@@ -36,7 +40,6 @@ class StagedFile {
   std::filesystem::path temporary_;
   bool overwrite_;
   int descriptor_ = -1;
-  bool committed_ = false;
 };
 
 }  // namespace ramulus

@@ -348,6 +348,18 @@ class SafetyTest(ExportTest):
         self.output.write_bytes(damaged)
         self.assert_fails(["export", "run.h5"], 2, "run.h5: (the file is damaged|cannot read)")
 
+    def test_such_damage_in_the_middle_of_an_export_leaves_no_file(self):
+        self.run_culture().close()
+        with h5py.File(self.output, "r+") as file:
+            file["results/notes"] = ["x" * 3000] * 3
+        damaged = bytearray(self.output.read_bytes())
+        strings = damaged.rindex(b"GCOL") + 16
+        damaged[strings : strings + 512] = bytes(512)
+        self.output.write_bytes(damaged)
+        self.ramulus("export", "run.h5", "--list")
+        self.assertRegex(self.ramulus("export", "run.h5", status=2).stderr, r"\Aerror: run.h5: .*\n\Z")
+        self.assertEqual(list(self.folder.glob("run_csv/*")), [])
+
     def test_columns_of_unequal_length_are_damage(self):
         self.run_culture().close()
         with h5py.File(self.output, "r+") as file:

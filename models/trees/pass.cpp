@@ -15,6 +15,10 @@ constexpr std::size_t values_per_job = 768;
 // The rows of so many tiles of the paper's trees fit a core's own cache.
 constexpr std::size_t tiles_per_group = 4;
 
+// Each thread's rows are followed by a gap. Else the processor, fetching ahead from tile to tile, takes rows
+// from under the next thread, and two cores that share no cache are slower than one.
+constexpr std::size_t tiles_per_run = 2 * tiles_per_group;
+
 std::size_t pieces(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
 
 }  // namespace
@@ -201,20 +205,20 @@ void Pass::descend_whole(std::span<const Showing> shown, const Objective& object
 void Pass::descend_in_groups(std::span<const Showing> shown, const Objective& objective, ByPart<bool> learns,
                              const Use& use) {
   const std::size_t groups = pieces(shown.size(), tiles_per_group * tile);
-  make_room(shown, std::min<std::size_t>(team_.size(), groups) * tiles_per_group);
+  make_room(shown, std::min<std::size_t>(team_.size(), groups) * tiles_per_run);
   while (group_gradients_.size() < groups) group_gradients_.push_back(model_.zeros());
   share(groups, [&](std::size_t group, std::size_t run) {
     const std::size_t first = group * tiling_.tiles / groups;
     const std::size_t count = (group + 1) * tiling_.tiles / groups - first;
     for (std::size_t i = 0; i < count; ++i) {
-      const Rows at = rows(run * tiles_per_group + i);
+      const Rows at = rows(run * tiles_per_run + i);
       begin_tile(shown, first + i, at);
       forward_tile(at);
       back_tile(shown, first + i, at, objective, learns[Part::amplifiers]);
     }
     for (const Job& job : jobs_) {
       if (learns[job.part])
-        find_gradient(job, first, count, rows(run * tiles_per_group),
+        find_gradient(job, first, count, rows(run * tiles_per_run),
                       values_of(job, group_gradients_[group]).data());
     }
   });

@@ -1,13 +1,13 @@
 #include "scenarios/batch/batch.hpp"
 
 #include <fmt/core.h>
-#include <malloc.h>
 #include <sched.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/App.hpp>
 #include <nlohmann/json.hpp>
 
+#include "cli/heaps.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/verbs.hpp"
 #include "sim/interrupt.hpp"
@@ -33,13 +33,6 @@ struct BatchArguments {
 unsigned usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-// `main` allows one heap, at which the jobs would queue. This must come before any thread is started.
-void give_each_job_a_heap([[maybe_unused]] unsigned jobs) {
-#ifdef __GLIBC__
-  mallopt(M_ARENA_MAX, static_cast<int>(jobs) + 2);
-#endif
 }
 
 // Each stage has a bar, and so a time left, of its own.

@@ -8,6 +8,7 @@
 
 #include "analysis/batch_table.hpp"
 #include "analysis/run_reader.hpp"
+#include "cli/heaps.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/text_table.hpp"
@@ -62,6 +63,7 @@ int check_task(const Arguments& arguments, const Task& task) {
 }  // namespace
 
 int run_command(const Arguments& arguments) {
+  give_each_job_a_heap(arguments.threads);
   std::jthread starting;
   if (arguments.output) starting = std::jthread(hdf5::start);
   Scenario scenario = load(arguments);

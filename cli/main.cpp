@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -8,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "cli/heaps.hpp"
 #include "cli/verbs.hpp"
 #include "scenarios/files/morphology_file.hpp"
 #include "sim/build_info.hpp"
@@ -94,12 +94,7 @@ int dispatch(int count, char** words) {
 }  // namespace ramulus
 
 int main(int count, char** words) {
-#ifdef __GLIBC__
-  // A short run spends a tenth of its time getting pages from the system, unless freed ones are used again.
-  mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
-#endif
+  ramulus::reuse_freed_pages();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then reported like a full disk.
   ramulus::hdf5::exit_on_fatal_damage();
   spdlog::set_default_logger(spdlog::stderr_color_mt("ramulus"));

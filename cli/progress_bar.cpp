@@ -14,7 +14,8 @@ ProgressBar::~ProgressBar() {
 }
 
 // Counts from the first call, since resumed work does not start at nought.
-std::string ProgressBar::time_left(double fraction, std::chrono::steady_clock::time_point now) {
+std::string ProgressBar::time_left(double fraction) {
+  const auto now = std::chrono::steady_clock::now();
   if (!start_) start_ = {fraction, now};
   const double seconds = std::chrono::duration<double>(now - start_->second).count();
   if (seconds < 1 || fraction <= start_->first) return "";
@@ -23,15 +24,12 @@ std::string ProgressBar::time_left(double fraction, std::chrono::steady_clock::t
 }
 
 void ProgressBar::show(const Progress& progress) {
-  if (!on_terminal_) return;
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_draw_) return;
-  next_draw_ = now + std::chrono::milliseconds(100);
+  if (!on_terminal_ || !draws_.is_due()) return;
   constexpr int width = 16;
   // The cursor is left at the start, so that a message overwrites the bar.
   fmt::print(stderr, "[{:<{}}] {:3.0f}%  {}{}{:.32}\033[K\r",
              std::string(static_cast<std::size_t>(progress.fraction * width), '#'), width,
-             100 * progress.fraction, time_left(progress.fraction, now),
+             100 * progress.fraction, time_left(progress.fraction),
              progress.now > 0 ? fmt::format("at {:.1f} s  ", to_ms(progress.now) / 1000) : "", progress.step);
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "scenarios/run/run.hpp"
+#include "sim/throttle.hpp"
 
 namespace ramulus {
 
@@ -17,10 +18,10 @@ class ProgressBar {
   void show(const Progress& progress);
 
  private:
-  std::string time_left(double fraction, std::chrono::steady_clock::time_point now);
+  std::string time_left(double fraction);
 
   bool on_terminal_;
-  std::chrono::steady_clock::time_point next_draw_;
+  Throttle draws_;
   std::optional<std::pair<double, std::chrono::steady_clock::time_point>> start_;
 };
 

@@ -2,10 +2,11 @@
 
 #include <nanobind/nanobind.h>
 
-#include <chrono>
 #include <exception>
 #include <string>
 #include <utility>
+
+#include "sim/throttle.hpp"
 
 namespace ramulus {
 
@@ -23,9 +24,7 @@ class LongCall {
   /// For the work to ask often, on the thread that called `run`. False once a handler has raised.
   bool keep_going() {
     if (raised_) return false;
-    const auto now = std::chrono::steady_clock::now();
-    if (now < next_look_) return true;
-    next_look_ = now + pause;
+    if (!looks_.is_due()) return true;
     const nanobind::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) raised_ = std::make_exception_ptr(nanobind::python_error());
     return !raised_;
@@ -34,7 +33,7 @@ class LongCall {
   /// Throws what `work` throws, or else what a handler raised.
   void run(const auto& work) {
     raised_ = nullptr;
-    next_look_ = std::chrono::steady_clock::now() + pause;
+    looks_.start_pause();
     {
       const nanobind::gil_scoped_release released;
       work();
@@ -44,9 +43,7 @@ class LongCall {
 
  private:
   // Getting the GIL from a busy thread takes 5 ms, so looking more often would slow the work.
-  static constexpr std::chrono::milliseconds pause{100};
-
-  std::chrono::steady_clock::time_point next_look_;
+  Throttle looks_;
   std::exception_ptr raised_;
 };
 

@@ -30,7 +30,9 @@ class InstallTest(CommandTest):
     def test_the_installed_library_needs_nothing_of_the_checkout(self):
         prefix = self.install("library")
         for path in prefix.rglob("*.cmake"):
-            self.assertNotIn(str(ROOT), path.read_text())
+            # Paths within the installation hold "/ramulus", which may be the checkout's whole name.
+            outside = re.sub(r'\$\{\w+\}/[^";\s]*', "", path.read_text())
+            self.assertNotIn(str(ROOT), outside)
         headers = prefix / "include/ramulus"
         included = {
             name

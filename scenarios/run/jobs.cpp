@@ -3,9 +3,16 @@
 #include "sim/pool.hpp"
 
 namespace ramulus {
+namespace {
+
+bool goes_on(const RunOptions& options, const Progress& progress) {
+  return !options.keep_going || options.keep_going(progress);
+}
+
+}  // namespace
 
 void pause(const RunOptions& options, const Progress& progress) {
-  if (options.keep_going && !options.keep_going(progress)) throw Stopped();
+  if (!goes_on(options, progress)) throw Stopped();
 }
 
 void run_jobs(const RunOptions& options, std::string_view step, std::size_t count, const Job& job) {
@@ -19,8 +26,7 @@ void run_jobs(const RunOptions& options, std::string_view step, std::size_t coun
     }
   };
   const auto poll = [&](std::size_t done, double /*progress*/) {
-    const Progress progress{static_cast<double>(done) / static_cast<double>(count), 0, step};
-    return !options.keep_going || options.keep_going(progress);
+    return goes_on(options, {static_cast<double>(done) / static_cast<double>(count), 0, step});
   };
   if (!run_side_by_side(count, options.threads, task, poll)) throw Stopped();
 }

@@ -1,6 +1,6 @@
 #include "analysis/file_kind.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramulus {
 

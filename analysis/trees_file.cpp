@@ -1,6 +1,6 @@
 #include "analysis/trees_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/file_kind.hpp"
 #include "sim/staged_file.hpp"

@@ -1,6 +1,7 @@
 #include "scenarios/export/export.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <CLI/App.hpp>

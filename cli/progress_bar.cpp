@@ -1,6 +1,6 @@
 #include "cli/progress_bar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -14,12 +14,12 @@ ProgressBar::~ProgressBar() {
 }
 
 // Counts from the first call, since resumed work does not start at nought.
-std::string ProgressBar::time_left(double fraction) {
+std::string ProgressBar::time_left(double done) {
   const auto now = std::chrono::steady_clock::now();
-  if (!start_) start_ = {fraction, now};
+  if (!start_) start_ = {done, now};
   const double seconds = std::chrono::duration<double>(now - start_->second).count();
-  if (seconds < 1 || fraction <= start_->first) return "";
-  const auto left = static_cast<long>(seconds * (1 - fraction) / (fraction - start_->first));
+  if (seconds < 1 || done <= start_->first) return "";
+  const auto left = static_cast<long>(seconds * (1 - done) / (done - start_->first));
   return fmt::format("{}:{:02} left  ", left / 60, left % 60);
 }
 

@@ -11,6 +11,7 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(ramulus_core NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(ramulus_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
+set_target_properties(ramulus_core nanobind-static PROPERTIES UNITY_BUILD ${RAMULUS_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 # The static HDF5 that the layers name is not position-independent. The shared one comes first, and so
 # leaves the linker nothing to take from it.

@@ -1,12 +1,12 @@
 #include "scenarios/example_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
-#include <string_view>
 
+#include "scenarios/examples/embedded.hpp"
 #include "scenarios/format/suggest.hpp"
 #include "sim/errors.hpp"
 #include "sim/staged_file.hpp"
@@ -15,19 +15,9 @@ namespace ramulus {
 namespace {
 
 namespace fs = std::filesystem;
-using std::string_view_literals::operator""sv;
 
-struct File {
-  std::string_view path;
-  std::string_view bytes;
-};
-
-constexpr File files[] = {
-#include "example_files.inc"
-};
-
-std::string first_sentence(const File& file) {
-  std::istringstream lines{std::string(file.bytes)};
+std::string first_sentence(const ExampleFile& file) {
+  std::istringstream lines{file.bytes};
   std::string comment;
   for (std::string line; std::getline(lines, line) && line.starts_with("# ");)
     comment += line.substr(2) + " ";
@@ -42,32 +32,32 @@ std::string first_sentence(const File& file) {
 }
 
 // Whether a scenario has the file's path in quotes, or that of a folder above it.
-bool names(const File& scenario, const File& file) {
+bool names(const ExampleFile& scenario, const ExampleFile& file) {
   for (fs::path path = file.path; !path.empty(); path = path.parent_path()) {
-    if (scenario.bytes.find('"' + path.string() + '"') != std::string_view::npos) return true;
+    if (scenario.bytes.contains('"' + path.string() + '"')) return true;
   }
   return false;
 }
 
-void add_with_inputs(const File& file, std::vector<const File*>& needed) {
+void add_with_inputs(const ExampleFile& file, std::vector<const ExampleFile*>& needed) {
   if (std::ranges::find(needed, &file) != needed.end()) return;
   needed.push_back(&file);
-  for (const File& other : files) {
+  for (const ExampleFile& other : embedded_examples()) {
     if (names(file, other)) add_with_inputs(other, needed);
   }
 }
 
-const File& example_named(const std::string& name) {
+const ExampleFile& example_named(const std::string& name) {
   std::vector<std::string> known;
   for (const auto& [example, purpose] : list_examples()) {
     if (name == example || name == example + ".toml")
-      return *std::ranges::find(files, example + ".toml", &File::path);
+      return *std::ranges::find(embedded_examples(), example + ".toml", &ExampleFile::path);
     known.push_back(example);
   }
   throw InputError({name}, "there is no such example" + suggest(name, known));
 }
 
-bool is_there(const File& file, const fs::path& target) {
+bool is_there(const ExampleFile& file, const fs::path& target) {
   std::error_code absent;
   if (fs::file_size(target, absent) != file.bytes.size()) return false;
   std::ostringstream bytes;
@@ -75,7 +65,7 @@ bool is_there(const File& file, const fs::path& target) {
   return bytes.view() == file.bytes;
 }
 
-void write(const File& file, const fs::path& target, bool overwrite) {
+void write(const ExampleFile& file, const fs::path& target, bool overwrite) {
   std::error_code error;
   if (target.has_parent_path()) fs::create_directories(target.parent_path(), error);
   if (error) throw InputError({target.parent_path().string()}, "cannot be made a folder: " + error.message());
@@ -89,7 +79,7 @@ void write(const File& file, const fs::path& target, bool overwrite) {
 
 std::map<std::string, std::string> list_examples() {
   std::map<std::string, std::string> examples;
-  for (const File& file : files) {
+  for (const ExampleFile& file : embedded_examples()) {
     const fs::path path = file.path;
     if (!path.has_parent_path()) examples[path.stem()] = first_sentence(file);
   }
@@ -97,11 +87,11 @@ std::map<std::string, std::string> list_examples() {
 }
 
 std::vector<fs::path> copy_example(const std::string& name, const fs::path& folder, bool overwrite) {
-  std::vector<const File*> needed;
+  std::vector<const ExampleFile*> needed;
   add_with_inputs(example_named(name), needed);
   std::vector<fs::path> targets;
-  for (const File* file : needed) targets.push_back((folder / file->path).lexically_normal());
-  std::map<fs::path, const File*> lacking;
+  for (const ExampleFile* file : needed) targets.push_back((folder / file->path).lexically_normal());
+  std::map<fs::path, const ExampleFile*> lacking;
   for (std::size_t index = 0; index < needed.size(); ++index) {
     if (is_there(*needed[index], targets[index])) continue;
     if (std::error_code absent; fs::exists(targets[index], absent))

@@ -1,7 +1,8 @@
 #include "scenarios/live_rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "scenarios/format/scenario_file.hpp"
 #include "scenarios/format/suggest.hpp"
 #include "scenarios/protocol/control_steps.hpp"
 #include "scenarios/read/protocol.hpp"

@@ -1,6 +1,6 @@
 #include "scenarios/scenario.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <set>
@@ -97,14 +97,15 @@ void read_simulation(const Section& root, Scenario& scenario) {
   scenario.recording = read_recording(root, scenario);
 }
 
-struct Kind {
+struct ScenarioKind {
   const char* name;
   void (*read)(const Section& root, Scenario& scenario);
 };
 
 // The first is the default. The readers of the others set the scenario's task.
-constexpr std::array kinds = {Kind{"simulation", read_simulation}, Kind{"lattice", lattice::read_task},
-                              Kind{"trees", trees::read_task}, Kind{"calibration", calibration::read_task}};
+constexpr std::array kinds = {
+    ScenarioKind{"simulation", read_simulation}, ScenarioKind{"lattice", lattice::read_task},
+    ScenarioKind{"trees", trees::read_task}, ScenarioKind{"calibration", calibration::read_task}};
 
 }  // namespace
 
@@ -119,8 +120,8 @@ Scenario read_scenario(ScenarioFile& file) {
   scenario.path = file.path();
   check_format_version(root);
   std::vector<std::string> names;
-  for (const Kind& kind : kinds) names.emplace_back(kind.name);
-  const Kind& kind = kinds[root.choice("kind", names, 0)];
+  for (const ScenarioKind& kind : kinds) names.emplace_back(kind.name);
+  const ScenarioKind& kind = kinds[root.choice("kind", names, 0)];
   scenario.kind = kind.name;
   scenario.provenance.seed = root.integer("seed", 1, seed_range);
   kind.read(root, scenario);

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-DATABASE = ROOT / "build" / "compile_commands.json"
+DATABASE = ROOT / "build-lint" / "compile_commands.json"
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ramulus" / "clang-tidy"
 TIDY = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={DATABASE.parent}"]
 
@@ -63,6 +63,8 @@ def main() -> int:
 
     settings = output_of(*TIDY, "--version") + output_of(*TIDY, "--dump-config")
     files = files_read()
+    precompiled = [path for source in files if source.name.startswith("cmake_pch") for path in files[source]]
+    settings += " ".join(map(checksum, sorted(precompiled)))
     stamps = {source: stamp_for(settings, commands[source], files[source]) for source in arguments.sources}
     changed = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
 

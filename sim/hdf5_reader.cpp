@@ -253,5 +253,6 @@ std::optional<T> Reader::attribute(const std::string& path, const std::string& n
   template std::vector<T> Reader::read<T>(const std::string&, std::size_t, std::size_t) const; \
   template std::optional<T> Reader::attribute<T>(const std::string&, const std::string&) const;
 RAMULUS_FOR_EACH_ELEMENT_TYPE(RAMULUS_INSTANTIATE)
+#undef RAMULUS_INSTANTIATE
 
 }  // namespace ramulus::hdf5

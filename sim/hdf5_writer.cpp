@@ -189,5 +189,6 @@ void Writer::close() {
   template void Writer::append<T>(const std::string&, std::span<const T>, std::optional<std::size_t>); \
   template void Writer::attribute<T>(const std::string&, const std::string&, const T&);
 RAMULUS_FOR_EACH_ELEMENT_TYPE(RAMULUS_INSTANTIATE)
+#undef RAMULUS_INSTANTIATE
 
 }  // namespace ramulus::hdf5

@@ -8,7 +8,6 @@
 #include <thread>
 
 namespace ramulus {
-namespace {
 
 constexpr std::chrono::milliseconds echo_period{100};
 
@@ -24,8 +23,6 @@ class SavedHandler {
   int signal_;
   struct sigaction action_{};
 };
-
-}  // namespace
 
 class Interrupt::Listener {
  public:

@@ -5,7 +5,14 @@
 // AVX-512 must round exactly as AVX2 does, so that the nodes of a mixed cluster give the same data.
 
 // Include this before any of Highway's headers.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
+#ifdef __x86_64__
+// Highway gives newer instruction sets lower bits, so this also leaves out all that it adds after AVX-512.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1))
+#else
+// Every 64-bit Arm has NEON. SVE's vectors have no fixed size, so arrays and structs cannot hold them.
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#endif
 #include <hwy/detect_targets.h>
 
 #include <cstdlib>

@@ -1,21 +1,21 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# Tests take longer to compile than to run.
-add_compile_options($<$<CONFIG:Release>:-O1>)
 add_compile_definitions(DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} support/*.cpp)
 add_library(test_support OBJECT ${support_sources})
 target_link_libraries(test_support PUBLIC ramulus_sim doctest::doctest rapidcheck)
 target_compile_definitions(test_support PRIVATE RAMULUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_support PRIVATE ${light_options})
 
 # A test program from the sources of some folders, linked to the layer that they test.
 function(ramulus_tests name layer)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support ramulus_${layer})
+  ramulus_build_quickly(${name} light)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
@@ -23,6 +23,10 @@ if(RAMULUS_THREAD_TESTS_ONLY) # TSan needs only the files of the suite "threads"
   add_executable(engine_tests unit/sim/pool_test.cpp unit/sim/team_test.cpp unit/models/culture_test.cpp
     unit/models/trees_test.cpp reference/experiment.cpp)
   target_link_libraries(engine_tests PRIVATE test_support ramulus_models)
+  ramulus_build_quickly(engine_tests light)
+  add_test(NAME engine_tests COMMAND engine_tests -ts=threads)
+  # doctest succeeds when a filter matches nothing.
+  set_tests_properties(engine_tests PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 else()
   ramulus_tests(engine_tests models unit/sim unit/models reference)
 endif()

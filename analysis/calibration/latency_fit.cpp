@@ -80,9 +80,9 @@ LatencyFit::Branch branch_of(const Line& line, double sd_ms) {
   return branch;
 }
 
-class Fitter {
+class LatencyFitter {
  public:
-  Fitter(std::span<const Series> all, const FitOptions& options) : all_(all), options_(options) {
+  LatencyFitter(std::span<const Series> all, const FitOptions& options) : all_(all), options_(options) {
     for (const Series& series : all) {
       std::vector<std::size_t>& rows = responses_.emplace_back();
       for (std::size_t row = 0; row < series.trials.size(); ++row) {
@@ -204,7 +204,7 @@ std::vector<double> LatencyFit::predict(const Series& series, std::size_t branch
 }
 
 LatencyFit fit_latencies(std::span<const Series> all, const FitOptions& options) {
-  return Fitter(all, options).run();
+  return LatencyFitter(all, options).run();
 }
 
 }  // namespace ramulus::calibration

@@ -63,9 +63,9 @@ Domain threshold_domain(const Series& series) {
 }
 
 // Raises the likelihood one parameter at a time.
-class Fitter {
+class ResponseFitter {
  public:
-  Fitter(std::span<const Series> all, double recovery_ms, const FitOptions& options)
+  ResponseFitter(std::span<const Series> all, double recovery_ms, const FitOptions& options)
       : all_(all), options_(options) {
     const Distribution& usual_hz = usual_segment().tiring.critical_hz;
     critical_ = {&Branch::critical_hz,
@@ -293,7 +293,7 @@ std::vector<double> ResponseFit::predict(const Series& series, std::size_t branc
 }
 
 ResponseFit fit_responses(std::span<const Series> all, double recovery_ms, const FitOptions& options) {
-  return Fitter(all, recovery_ms, options).run();
+  return ResponseFitter(all, recovery_ms, options).run();
 }
 
 }  // namespace ramulus::calibration

@@ -1,6 +1,6 @@
 #include "analysis/export/swc_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 

@@ -8,8 +8,6 @@
 namespace ramulus::lattice {
 namespace {
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
-
 // Side `2 * axis` is the lower one, and is kept negated: a point is within a side if `along <= limit`.
 double along(Point x, std::size_t side) { return side % 2 == 0 ? -x[side / 2] : x[side / 2]; }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "models/lattice/samples.hpp"
@@ -11,6 +12,8 @@
 namespace ramulus::lattice {
 
 using Direction = std::vector<double>;
+
+inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 /// Over the length of `a`. Four partial sums let the compiler use vectors without reordering anything.
 inline double dot(Point a, Point b) {

@@ -6,7 +6,6 @@
 namespace ramulus::lattice {
 namespace {
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
 constexpr std::size_t most_added_groups = 128;
 
 // How deep a point lies in a region. Once it is known to be at most `floor`, any such value will do.

@@ -53,9 +53,10 @@ class MarginProblem {
   [[nodiscard]] Point row(std::size_t index) const { return {rows_.data() + index * width_, width_}; }
 
   // The gradient of the penalty on `w`. A trace of one on `b` keeps the Hessian invertible.
-  static Direction penalised(Direction unknowns) {
-    unknowns.back() *= 1e-6;
-    return unknowns;
+  [[nodiscard]] Direction penalised(const Direction& unknowns) const {
+    Direction gradient(width_);
+    for (std::size_t i = 0; i < width_; ++i) gradient[i] = unknowns[i] * (i + 1 < width_ ? 1 : 1e-6);
+    return gradient;
   }
 
   [[nodiscard]] double cost() const {

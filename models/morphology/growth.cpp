@@ -1,6 +1,6 @@
 #include "models/morphology/growth.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include "models/morphology/segmentation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

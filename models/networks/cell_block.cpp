@@ -1,6 +1,6 @@
 #include "models/networks/cell_block.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include "models/trees/cell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

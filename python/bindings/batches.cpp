@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -22,8 +22,8 @@ namespace {
 using Path = std::filesystem::path;
 using Texts = std::vector<std::string>;
 
-std::string run(const Path& sweep, const std::optional<std::string>& text, const Path& folder,
-                const Texts& overrides, unsigned jobs) {
+std::string run_sweep(const Path& sweep, const std::optional<std::string>& text, const Path& folder,
+                      const Texts& overrides, unsigned jobs) {
   LongCall call;
   BatchOptions options;
   options.sweep = sweep;
@@ -53,7 +53,7 @@ std::string statistics(const Path& table, const Texts& by, const Texts& measures
 }  // namespace
 
 void bind_batches(nb::module_& module) {
-  module.def("run_batch", run, "sweep"_a, "text"_a.none(), "folder"_a, "overrides"_a, "jobs"_a);
+  module.def("run_batch", run_sweep, "sweep"_a, "text"_a.none(), "folder"_a, "overrides"_a, "jobs"_a);
   module.def("find_batch_table", find_table, "path"_a);
   module.def("summarise_batch", statistics, "table"_a, "by"_a, "measures"_a,
              nb::call_guard<nb::gil_scoped_release>());

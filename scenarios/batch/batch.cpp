@@ -1,6 +1,6 @@
 #include "scenarios/batch/batch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #include "scenarios/batch/folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,9 +14,9 @@ namespace ramulus::batch {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char* runs = "runs";
-constexpr const char* outputs = "outputs";
-constexpr const char* earlier = "earlier";
+constexpr const char* runs_folder = "runs";
+constexpr const char* outputs_folder = "outputs";
+constexpr const char* earlier_folder = "earlier";
 
 }  // namespace
 
@@ -25,7 +25,7 @@ Folder::Folder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   if (fs::exists(path_, error) && !fs::is_directory(path_))
     throw InputError({path_.string()}, "is a file; a batch writes into a folder");
-  for (const char* name : {csv_name, hdf5_name, runs, outputs, earlier, slurm}) {
+  for (const char* name : {csv_name, hdf5_name, runs_folder, outputs_folder, earlier_folder, slurm}) {
     // In this order, since a batch that is starting here makes its journal first.
     if (fs::exists(path_ / name, error) && !fs::exists(journal()))
       throw InputError({path_.string()}, fmt::format("holds '{}' but no batch; choose another folder", name));
@@ -72,7 +72,7 @@ Folder::SetAside Folder::adopt(const Plan& later, const PointIndex& points) cons
 fs::path Folder::move_aside(const std::vector<PointId>& dropped) const {
   fs::path place;
   for (int number = 1; place.empty() || fs::exists(place); ++number)
-    place = path_ / earlier / std::to_string(number);
+    place = path_ / earlier_folder / std::to_string(number);
   const auto move = [&](const fs::path& name) {
     if (!fs::exists(path_ / name)) return;
     fs::create_directories((place / name).parent_path());
@@ -87,10 +87,10 @@ fs::path Folder::move_aside(const std::vector<PointId>& dropped) const {
   return place;
 }
 
-void Folder::start_keeping_runs() const { fs::create_directory(path_ / runs); }
-bool Folder::keeps_runs() const { return fs::is_directory(path_ / runs); }
+void Folder::start_keeping_runs() const { fs::create_directory(path_ / runs_folder); }
+bool Folder::keeps_runs() const { return fs::is_directory(path_ / runs_folder); }
 
-fs::path Folder::run_file_of(PointId id) { return fs::path(runs) / (hex_of(id) + ".h5"); }
-fs::path Folder::outputs_of(PointId id) { return fs::path(outputs) / hex_of(id); }
+fs::path Folder::run_file_of(PointId id) { return fs::path(runs_folder) / (hex_of(id) + ".h5"); }
+fs::path Folder::outputs_of(PointId id) { return fs::path(outputs_folder) / hex_of(id); }
 
 }  // namespace ramulus::batch

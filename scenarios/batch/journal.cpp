@@ -1,7 +1,7 @@
 #include "scenarios/batch/journal.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -13,7 +13,7 @@
 namespace ramulus::batch {
 namespace {
 
-constexpr std::string_view heading = "ramulus_batch_journal 1";
+constexpr std::string_view journal_heading = "ramulus_batch_journal 1";
 
 // A line is "CHECKSUM ID + ENTRY", with "-" for a failure. The checksum is of all that follows it.
 constexpr std::size_t id_at = 9;
@@ -45,7 +45,7 @@ void JournalWriter::create() {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0 && errno != EEXIST) fail_to_write(path);
   }
-  write_all(fmt::format("{}\n", heading));
+  write_all(fmt::format("{}\n", journal_heading));
 }
 
 void JournalWriter::write_all(std::string_view text) const {

@@ -1,6 +1,6 @@
 #include "scenarios/batch/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -14,7 +14,7 @@
 namespace ramulus::batch {
 namespace {
 
-constexpr std::string_view heading = "ramulus_batch_plan";
+constexpr std::string_view plan_heading = "ramulus_batch_plan";
 constexpr int format_version = 1;
 
 }  // namespace
@@ -30,7 +30,7 @@ std::optional<PointId> parse_id(std::string_view text) {
 
 void write_plan(const std::filesystem::path& path, const Plan& plan) {
   write_staged(path, true, [&](std::ostream& file) {
-    file << heading << ' ' << format_version << '\n' << std::quoted(plan.program) << '\n';
+    file << plan_heading << ' ' << format_version << '\n' << std::quoted(plan.program) << '\n';
     file << plan.inputs.size() << '\n';
     for (const auto& [input, checksum] : plan.inputs) file << checksum << ' ' << std::quoted(input) << '\n';
     file << plan.ids.size() << '\n';
@@ -42,7 +42,7 @@ std::optional<Plan> read_plan(const std::filesystem::path& path) {
   std::ifstream file(path);
   std::string word;
   int version = 0;
-  if (!(file >> word >> version) || word != heading) return std::nullopt;
+  if (!(file >> word >> version) || word != plan_heading) return std::nullopt;
   if (version > format_version) throw InputError({path.string()}, "has a newer format; use a newer ramulus");
   Plan plan;
   std::size_t count = 0;

@@ -1,6 +1,7 @@
 #include "scenarios/batch/point.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <nlohmann/json.hpp>

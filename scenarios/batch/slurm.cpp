@@ -1,6 +1,7 @@
 #include "scenarios/batch/slurm.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <algorithm>

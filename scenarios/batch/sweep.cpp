@@ -1,6 +1,7 @@
 #include "scenarios/batch/sweep.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

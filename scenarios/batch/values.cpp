@@ -1,6 +1,6 @@
 #include "scenarios/batch/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "scenarios/calibration/cell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "scenarios/calibration/task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <ostream>

@@ -1,6 +1,6 @@
 #include "scenarios/calibration/trial_columns.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "scenarios/calibration/trial_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

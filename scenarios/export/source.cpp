@@ -1,6 +1,7 @@
 #include "scenarios/export/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -82,9 +83,12 @@ std::optional<std::string> unmet(const ExportSelection& selection, const std::ve
 
 ExportSource open_export_source(const fs::path& path) {
   std::error_code unreadable;
-  const bool is_batch = fs::is_directory(path, unreadable) || batch::is_table_file(path);
-  ExportSource source =
-      is_batch ? open_batch(path) : ExportSource{path, {}, {{path, path.stem().string()}}, {}};
+  ExportSource source{path, {}, {}, {}};
+  if (fs::is_directory(path, unreadable) || batch::is_table_file(path)) {
+    source = open_batch(path);
+  } else {
+    source.runs.push_back({path, path.stem().string()});
+  }
   for (const ExportSource::Run& run : source.runs) read_run_summary(run.file);
   return source;
 }

@@ -1,6 +1,6 @@
 #include "scenarios/files/asc.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

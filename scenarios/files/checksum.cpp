@@ -1,6 +1,6 @@
 #include "scenarios/files/checksum.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <fstream>

@@ -24,22 +24,22 @@ Stamp stamp_of(const std::filesystem::path& file) {
   return {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-// Each of these has a lock of its own, so that only the threads that need a file wait while it is read.
-
-struct Fingerprint {
-  std::mutex mutex;
-  Stamp stamp{};
-  std::string checksum;
-};
-
-struct Slot {
-  std::mutex mutex;
-  InputCache::Value value;
-};
-
 }  // namespace
 
 struct InputCache::State {
+  // Each of these has a lock of its own, so that only the threads that need a file wait while it is read.
+
+  struct Fingerprint {
+    std::mutex mutex;
+    Stamp stamp{};
+    std::string checksum;
+  };
+
+  struct Slot {
+    std::mutex mutex;
+    InputCache::Value value;
+  };
+
   using Key = std::pair<std::string, std::string>;
   struct Entry {
     Key key;
@@ -84,7 +84,7 @@ InputCache::InputCache(std::uintmax_t most_bytes) : state_(std::make_unique<Stat
 InputCache::~InputCache() = default;
 
 std::string InputCache::checksum(const std::filesystem::path& file) {
-  Fingerprint& fingerprint = state_->fingerprint_of(file);
+  State::Fingerprint& fingerprint = state_->fingerprint_of(file);
   const std::scoped_lock lock(fingerprint.mutex);
   if (fingerprint.checksum.empty()) {
     fingerprint.stamp = stamp_of(file);
@@ -95,7 +95,7 @@ std::string InputCache::checksum(const std::filesystem::path& file) {
 
 void InputCache::require_unchanged(const std::filesystem::path& file) {
   const Stamp now = stamp_of(file);
-  Fingerprint& fingerprint = state_->fingerprint_of(file);
+  State::Fingerprint& fingerprint = state_->fingerprint_of(file);
   const std::scoped_lock lock(fingerprint.mutex);
   if (!fingerprint.checksum.empty() && fingerprint.stamp != now)
     throw RunError(file.string() + " changed while the batch ran; run the batch again");
@@ -103,7 +103,7 @@ void InputCache::require_unchanged(const std::filesystem::path& file) {
 
 InputCache::Value InputCache::get(const std::filesystem::path& file, const std::string& how,
                                   const std::function<Value()>& read) {
-  const std::shared_ptr<Slot> slot = state_->slot_of({file.string(), how});
+  const std::shared_ptr<State::Slot> slot = state_->slot_of({file.string(), how});
   const std::scoped_lock lock(slot->mutex);
   if (!slot->value) slot->value = read();
   return slot->value;

@@ -1,6 +1,6 @@
 #include "scenarios/files/morphology_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

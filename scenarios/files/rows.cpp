@@ -1,10 +1,8 @@
 #include "scenarios/files/rows.hpp"
 
-#include <csv.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include "scenarios/files/cell_text.hpp"
@@ -27,26 +25,17 @@ std::size_t count_table_lines(std::string_view text, const std::string& source) 
 
 }  // namespace
 
-/// Feeds libcsv a line at a time, since it knows neither comments nor line numbers.
-class Rows::Parser {
+/// Reads RFC 4180 a line at a time, with comments, and with the stray quotes that people type.
+class TextRows::Parser {
  public:
-  explicit Parser(Rows& rows) : rows_(rows) {
-    csv_init(&csv_, options);
-    csv_set_delim(&csv_, static_cast<unsigned char>(rows.separator_));
-    csv_set_blk_size(&csv_, std::size_t{1} << 16);
-  }
-  Parser(const Parser&) = delete;
-  Parser& operator=(const Parser&) = delete;
-  ~Parser() { csv_free(&csv_); }
+  explicit Parser(TextRows& rows) : rows_(rows) {}
 
   void parse(std::string_view text) {
     for (std::uint32_t number = 1; !text.empty(); ++number) {
       const std::string_view line = take_line(text);
-      if (row_open_) {
-        // Be strict inside a cell of several lines, or a stray quote would swallow rows up to the next one.
-        csv_set_opts(&csv_, options | CSV_STRICT);
+      if (in_quotes_) {
+        quoted_ += '\n';
         feed_line(line);
-        csv_set_opts(&csv_, options);
       } else if (is_comment_line(line)) {
         refuse_if_like_a_row(trim_cell(line), number);
         if (rows_.rows_.empty()) keep_comment(trim_cell(line).substr(1));
@@ -56,12 +45,10 @@ class Rows::Parser {
         if (rows_.rows_.empty()) rows_.top_comment_.clear();
       }
     }
-    if (row_open_) refuse_open_quote();
+    if (in_quotes_) refuse_open_quote();
   }
 
  private:
-  static constexpr unsigned char options = CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
-
   [[nodiscard]] std::uint32_t cell_count() const {
     return static_cast<std::uint32_t>(rows_.starts_.size() - 1);
   }
@@ -96,32 +83,67 @@ class Rows::Parser {
       std::ranges::replace(untabbed_, '\t', ' ');
       line = untabbed_;
     }
-    row_open_ = true;
-    feed(line);
-    feed("\n");
+    split(line);
     if (row_.cells > max_table_columns)
       refuse(fmt::format("more than the limit of {} columns", max_table_columns));
     if (cell_count() > max_table_cells)
       refuse(fmt::format("more than the limit of {} cells", max_table_cells));
-    if (!row_open_) finish_row();
+    if (!in_quotes_) finish_row();
   }
 
-  void feed(std::string_view bytes) {
-    const auto on_cell = [](void* data, std::size_t size, void* self) {
-      static_cast<Parser*>(self)->add_cell(static_cast<const char*>(data), size);
-    };
-    const auto on_row = [](int, void* self) { static_cast<Parser*>(self)->row_open_ = false; };
-    if (csv_parse(&csv_, bytes.data(), bytes.size(), on_cell, on_row, this) == bytes.size()) return;
-    if (csv_error(&csv_) == CSV_EPARSE) refuse_open_quote();
-    throw std::bad_alloc();
+  /// Without the spaces and tabs at its start, unless they are separators.
+  [[nodiscard]] std::string_view unpadded(std::string_view text) const {
+    while (!text.empty() && text[0] != rows_.separator_ && (text[0] == ' ' || text[0] == '\t'))
+      text.remove_prefix(1);
+    return text;
   }
 
-  /// `data` is null if the cell is empty and unquoted.
-  void add_cell(const char* data, std::size_t size) {
+  void split(std::string_view line) {
+    // In a row of several lines, a stray quote may have swallowed the rows between.
+    const bool allows_stray_quotes = !in_quotes_;
+    for (;; line.remove_prefix(1)) {
+      if (!in_quotes_ && (line = unpadded(line)).starts_with('"')) {
+        in_quotes_ = true;
+        quoted_.clear();
+        line.remove_prefix(1);
+      }
+      if (in_quotes_) {
+        line = read_quoted(line, allows_stray_quotes);
+      } else {
+        const std::string_view cell(line.begin(), std::ranges::find(line, rows_.separator_));
+        if (!allows_stray_quotes && cell.contains('"')) refuse_open_quote();
+        if (!cell.empty() || rows_.separator_ != ' ') add_cell(cell);
+        line.remove_prefix(cell.size());
+      }
+      if (line.empty()) return;
+    }
+  }
+
+  /// Reads to the quote that ends the cell, or else to the end of the line. Gives what is left.
+  std::string_view read_quoted(std::string_view line, bool allows_stray_quotes) {
+    for (auto quote = line.find('"'); quote != std::string_view::npos; quote = line.find('"')) {
+      quoted_ += line.substr(0, quote);
+      line.remove_prefix(quote + 1);
+      if (const auto rest = unpadded(line); rest.empty() || rest[0] == rows_.separator_) {
+        in_quotes_ = false;
+        add_cell(quoted_);
+        return rest;
+      }
+      quoted_ += '"';
+      if (line.starts_with('"')) {
+        line.remove_prefix(1);
+      } else if (!allows_stray_quotes) {
+        refuse_open_quote();
+      }
+    }
+    quoted_ += line;
+    return {};
+  }
+
+  void add_cell(std::string_view cell) {
     if (row_.cells > max_table_columns) return;
-    const std::string_view text = trim_cell({data, size});
+    const std::string_view text = trim_cell(cell);
     if (rows_.separator_ == ' ') {
-      if (data == nullptr) return;
       const bool is_unit = text.starts_with('(') || text.starts_with('[');
       if (is_unit && row_.cells > 0) {  // "Time (s)" is one cell.
         rows_.characters_ += ' ';
@@ -143,27 +165,27 @@ class Rows::Parser {
     }
   }
 
-  Rows& rows_;
-  csv_parser csv_{};
+  TextRows& rows_;
   Row row_{};
-  bool row_open_ = false;
+  bool in_quotes_ = false;
+  std::string quoted_;  // The cell that is being read, which may span lines.
   std::string untabbed_;
 };
 
-Rows::Rows(std::string_view text, char separator, std::string source)
+TextRows::TextRows(std::string_view text, char separator, std::string source)
     : source_(std::move(source)), separator_(separator) {
   rows_.reserve(count_table_lines(text, source_));
   characters_.reserve(text.size());
   Parser(*this).parse(text);
 }
 
-std::size_t Rows::width(std::size_t row) const {
+std::size_t TextRows::width(std::size_t row) const {
   std::size_t count = cells(row);
   while (count > 0 && cell(row, count - 1).empty()) --count;
   return count;
 }
 
-void Rows::remove_if(const std::function<bool(std::size_t)>& unwanted) {
+void TextRows::remove_if(const std::function<bool(std::size_t)>& unwanted) {
   std::size_t kept = 0;
   for (std::size_t row = 0; row < size(); ++row) {
     if (!unwanted(row)) rows_[kept++] = rows_[row];

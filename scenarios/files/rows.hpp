@@ -16,10 +16,10 @@ inline constexpr std::size_t max_table_cells = 100'000'000;
 inline constexpr std::size_t max_table_columns = 100'000;
 
 /// Delimited text cut into rows of any length, less blank rows and comments. `Table` makes sense of them.
-class Rows {
+class TextRows {
  public:
   /// A `separator` of ' ' stands for any run of spaces and tabs. Errors call the text `source`.
-  Rows(std::string_view text, char separator, std::string source);
+  TextRows(std::string_view text, char separator, std::string source);
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   [[nodiscard]] std::size_t cells(std::size_t row) const { return rows_[row].cells; }

@@ -1,6 +1,6 @@
 #include "scenarios/files/spike_columns.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@
 namespace ramulus {
 namespace {
 
-using Column = std::optional<std::size_t>;
+using FoundColumn = std::optional<std::size_t>;
 
 bool names_time(const Words& words) {
   if (words.size() == 1 && is_one_of(words[0], {"ms", "sec", "seconds", "milliseconds"})) return true;
@@ -33,8 +33,8 @@ bool names_source(const Words& words) {
 }
 
 /// The one column, other than `taken`, whose name passes the test.
-Column named_column(const Table& table, bool (*test)(const Words&), Column taken) {
-  Column found;
+FoundColumn named_column(const Table& table, bool (*test)(const Words&), FoundColumn taken) {
+  FoundColumn found;
   for (std::size_t column = 0; column < table.header().size(); ++column) {
     if (column == taken || !test(words_of(table.header()[column])) || is_unit_column(table, column)) continue;
     if (found) return std::nullopt;
@@ -58,7 +58,7 @@ bool has_fractions(const Table& table, std::size_t column) {
 }
 
 /// Of two columns, the one that must hold the times: no source is a fraction, and no time is a word.
-Column proven_time_column(const Table& table) {
+FoundColumn proven_time_column(const Table& table) {
   const bool fractions_first = has_fractions(table, 0);
   if (fractions_first != has_fractions(table, 1)) return fractions_first ? 0 : 1;
   const bool numbers_first = any_cell(table, 0, stands_for_number);
@@ -66,7 +66,7 @@ Column proven_time_column(const Table& table) {
   return std::nullopt;
 }
 
-[[noreturn]] void ask_for_columns(const Table& table, Column time, Column source) {
+[[noreturn]] void ask_for_columns(const Table& table, FoundColumn time, FoundColumn source) {
   if (table.columns() == 1) {
     throw InputError(table.header_location(),
                      "the table has one column, but needs one of times and one of sources");
@@ -95,8 +95,8 @@ double choose_unit(const Table& table, std::size_t time, bool is_nest, const Spi
 }  // namespace
 
 SpikeColumnChoice choose_spike_columns(const Table& table, bool is_gdf, const SpikeFileOptions& options) {
-  Column time = chosen_column(table, options.time_column, "input.time_column");
-  Column source = chosen_column(table, options.source_column, "input.source_column");
+  FoundColumn time = chosen_column(table, options.time_column, "input.time_column");
+  FoundColumn source = chosen_column(table, options.source_column, "input.source_column");
   if (time && time == source) {
     throw InputError(table.header_location(),
                      "input.time_column and input.source_column are the same column");

@@ -1,6 +1,6 @@
 #include "scenarios/files/spike_hdf5.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

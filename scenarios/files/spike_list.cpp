@@ -1,6 +1,6 @@
 #include "scenarios/files/spike_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "scenarios/files/spike_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>
@@ -18,7 +18,7 @@ namespace {
 
 /// An Axion list has the recording's settings in its first two columns, which may run on below the last
 /// spike, and ends with a table of wells.
-void remove_axion_notes(Rows& rows) {
+void remove_axion_notes(TextRows& rows) {
   bool is_axion = false;
   bool in_wells = false;
   rows.remove_if([&](std::size_t row) {
@@ -65,7 +65,7 @@ Time time_in(const Table& table, std::size_t row, const SpikeColumnChoice& colum
 }  // namespace
 
 RecordedSpikes read_table_spikes(const std::filesystem::path& path, const SpikeFileOptions& options) {
-  Rows rows = read_rows(path);
+  TextRows rows = read_rows(path);
   remove_axion_notes(rows);
   const Table table(std::move(rows));
   if (table.rows() == 0) return {};

@@ -1,6 +1,6 @@
 #include "scenarios/files/spike_units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "scenarios/files/swc.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -20,7 +20,7 @@
 namespace ramulus {
 namespace {
 
-enum Column : std::uint8_t {
+enum SwcField : std::uint8_t {
   id_column,
   type_column,
   x_column,
@@ -162,12 +162,12 @@ class RowReader {
     rows.push_back(row);
   }
 
-  [[nodiscard]] double number(Column column) const {
+  [[nodiscard]] double number(SwcField column) const {
     if (const auto value = parse_number(fields_.text[column])) return *value;
     return number_with_comma(column);
   }
 
-  [[nodiscard]] double number_with_comma(Column column) const {
+  [[nodiscard]] double number_with_comma(SwcField column) const {
     if (fields_.text[column].empty()) refuse(column, "is empty");
     std::string with_point(fields_.text[column]);
     std::ranges::replace(with_point, ',', '.');
@@ -175,7 +175,7 @@ class RowReader {
     refuse(column, "is not a finite number");
   }
 
-  double coordinate(Column column) {
+  double coordinate(SwcField column) {
     const double value = number(column);
     if (std::abs(value) > max_coordinate)
       refuse(column, fmt::format("is past the limit of {:g}", max_coordinate));
@@ -188,7 +188,7 @@ class RowReader {
     return value;
   }
 
-  [[nodiscard]] std::int64_t integer(Column column) const {
+  [[nodiscard]] std::int64_t integer(SwcField column) const {
     const std::string_view text = fields_.text[column];
     std::int64_t exact = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), exact);
@@ -199,7 +199,7 @@ class RowReader {
     return static_cast<std::int64_t>(value);
   }
 
-  [[noreturn]] void refuse(Column column, std::string_view cause) const {
+  [[noreturn]] void refuse(SwcField column, std::string_view cause) const {
     throw InputError(
         where_, fmt::format("the {} {} {}", column_names[column], quote_cell(fields_.text[column]), cause));
   }

@@ -1,6 +1,7 @@
 #include "scenarios/files/table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +12,7 @@
 namespace ramulus {
 namespace {
 
-[[noreturn]] void refuse_ragged(const Rows& rows, std::size_t row, std::size_t top) {
+[[noreturn]] void refuse_ragged(const TextRows& rows, std::size_t row, std::size_t top) {
   const bool longer = rows.width(row) > rows.width(top);
   const char* hint = "";
   if (longer && rows.separator() == ',')
@@ -27,7 +28,7 @@ namespace {
 }
 
 /// The width of the table whose first row is `top`. Rows may differ only in empty cells at their ends.
-std::size_t common_width(const Rows& rows, std::size_t top) {
+std::size_t common_width(const TextRows& rows, std::size_t top) {
   const std::size_t least = rows.width(top);
   std::size_t widest = least;
   for (std::size_t row = top + 1; row < rows.size(); ++row) {
@@ -39,13 +40,13 @@ std::size_t common_width(const Rows& rows, std::size_t top) {
   return widest;
 }
 
-std::vector<std::string> cells_of(const Rows& rows, std::size_t row, std::size_t columns) {
+std::vector<std::string> cells_of(const TextRows& rows, std::size_t row, std::size_t columns) {
   std::vector<std::string> cells;
   for (std::size_t column = 0; column < columns; ++column) cells.emplace_back(rows.cell(row, column));
   return cells;
 }
 
-bool holds(const Rows& rows, std::size_t row, const std::vector<std::string>& cells) {
+bool holds(const TextRows& rows, std::size_t row, const std::vector<std::string>& cells) {
   for (std::size_t column = 0; column < cells.size(); ++column) {
     if (rows.cell(row, column) != cells[column]) return false;
   }
@@ -53,9 +54,9 @@ bool holds(const Rows& rows, std::size_t row, const std::vector<std::string>& ce
 }
 
 /// The comment above the data, if it has a word for each column and is no note such as "Source: rig".
-std::vector<std::string> commented_header(const Rows& rows, std::size_t columns) {
+std::vector<std::string> commented_header(const TextRows& rows, std::size_t columns) {
   if (rows.top_comment().find_first_of(":=\"") != std::string::npos) return {};
-  const Rows comment(rows.top_comment(), rows.separator(), rows.source());
+  const TextRows comment(rows.top_comment(), rows.separator(), rows.source());
   if (comment.size() != 1 || comment.width(0) != columns) return {};
   auto names = cells_of(comment, 0, columns);
   if (std::ranges::any_of(names, stands_for_number)) return {};
@@ -63,7 +64,7 @@ std::vector<std::string> commented_header(const Rows& rows, std::size_t columns)
 }
 
 /// Whether the numbers that can be read only one way, or else semicolons, show that commas mark decimals.
-bool has_decimal_commas(const Rows& rows, std::size_t first_row) {
+bool has_decimal_commas(const TextRows& rows, std::size_t first_row) {
   if (!rows.cells_hold(',')) return false;
   bool commas = false;
   for (std::size_t row = first_row; row < rows.size(); ++row) {
@@ -93,7 +94,7 @@ std::string why_not_a_number(std::string_view text) {
 
 Table Table::read(const std::filesystem::path& path) { return Table(read_rows(path)); }
 
-Table::Table(Rows rows) : rows_(std::move(rows)) {
+Table::Table(TextRows rows) : rows_(std::move(rows)) {
   if (rows_.size() == 0) throw InputError({rows_.source()}, "holds no table: it is empty, or all comments");
   const TableStart start = find_table_start(rows_);
   columns_ = common_width(rows_, start.row);

@@ -18,7 +18,7 @@ class Table {
  public:
   /// Throws InputError if the file cannot be read, holds no table, or has rows of unequal length.
   static Table read(const std::filesystem::path& path);
-  explicit Table(Rows rows);
+  explicit Table(TextRows rows);
 
   /// Not counting the header.
   [[nodiscard]] std::size_t rows() const { return rows_.size() - first_row_; }
@@ -48,7 +48,7 @@ class Table {
   [[nodiscard]] std::string describe_column(std::size_t column) const;
 
  private:
-  Rows rows_;
+  TextRows rows_;
   std::size_t titles_ = 0;
   std::size_t first_row_ = 0;
   std::size_t columns_ = 0;

@@ -1,6 +1,6 @@
 #include "scenarios/files/table_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -20,7 +20,7 @@ constexpr std::size_t searched_bytes = std::size_t{16} << 20;  // However long a
 bool is_number(std::string_view text) { return parse_cell_number(text).has_value(); }
 bool is_filled(std::string_view text) { return !text.empty(); }
 
-std::size_t count_cells(const Rows& rows, std::size_t row, bool (*test)(std::string_view)) {
+std::size_t count_cells(const TextRows& rows, std::size_t row, bool (*test)(std::string_view)) {
   std::size_t count = 0;
   for (std::size_t column = 0; column < rows.cells(row); ++column)
     count += test(rows.cell(row, column)) ? 1 : 0;
@@ -73,7 +73,7 @@ struct Cut {
 };
 
 Cut try_separator(std::string_view sample, char separator, const std::string& source) {
-  const Rows rows(sample, separator, source);
+  const TextRows rows(sample, separator, source);
   const std::size_t usual = commonest(0, rows.size(), [&](std::size_t row) { return rows.cells(row); });
   Cut cut{.separator = separator};
   std::size_t split_rows = 0;
@@ -123,7 +123,7 @@ char find_separator(std::string_view text, const std::string& source) {
 /// What rows of data look like, judged well below any titles.
 class Body {
  public:
-  explicit Body(const Rows& rows) : rows_(rows), end_(std::min(rows.size(), sample_rows)) {
+  explicit Body(const TextRows& rows) : rows_(rows), end_(std::min(rows.size(), sample_rows)) {
     const std::size_t first = end_ / 2;
     cells_ = commonest(first, end_, [&](std::size_t row) { return rows.cells(row); });
     width_ = commonest(first, end_, [&](std::size_t row) { return rows.width(row); });
@@ -165,7 +165,7 @@ class Body {
         numeric_columns_, [&](std::size_t column) { return test(rows_.cell(row, column)); }));
   }
 
-  const Rows& rows_;
+  const TextRows& rows_;
   std::size_t end_;
   std::size_t cells_ = 0;
   std::size_t width_ = 0;
@@ -175,7 +175,7 @@ class Body {
 
 /// Skips a block of notes such as "Rate,20000", which in a narrow table only the blank line and the header
 /// below it tell from data.
-std::size_t skip_notes(const Rows& rows, const Body& body) {
+std::size_t skip_notes(const TextRows& rows, const Body& body) {
   if (body.is_all_text()) return 0;
   for (std::size_t row = 0; row < body.end() && !is_number(rows.cell(row, 0)); ++row) {
     if (body.gap_below(row)) return body.may_be_header(row + 1) && body.fits(row + 1) ? row + 1 : 0;
@@ -184,7 +184,7 @@ std::size_t skip_notes(const Rows& rows, const Body& body) {
 }
 
 /// Of the rows above the data that may be the header, the fullest.
-std::optional<std::size_t> find_header(const Rows& rows, const Body& body) {
+std::optional<std::size_t> find_header(const TextRows& rows, const Body& body) {
   const auto rank = [&](std::size_t row) { return std::pair(body.fits(row), body.filled(row)); };
   std::optional<std::size_t> header;
   std::optional<std::size_t> rival;
@@ -207,12 +207,12 @@ std::optional<std::size_t> find_header(const Rows& rows, const Body& body) {
 
 }  // namespace
 
-Rows read_rows(const std::filesystem::path& path) {
+TextRows read_rows(const std::filesystem::path& path) {
   const std::string text = read_text_file(path);
   return {text, find_separator(text, path.string()), path.string()};
 }
 
-TableStart find_table_start(const Rows& rows) {
+TableStart find_table_start(const TextRows& rows) {
   const Body body(rows);
   if (const auto header = find_header(rows, body)) return {.row = *header, .is_header = true};
 

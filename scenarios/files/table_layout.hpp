@@ -9,7 +9,7 @@
 namespace ramulus {
 
 /// The file's rows, cut at tabs, semicolons, commas or spaces.
-Rows read_rows(const std::filesystem::path& path);
+TextRows read_rows(const std::filesystem::path& path);
 
 struct TableStart {
   std::size_t row = 0;  ///< The rows above are titles and notes.
@@ -17,6 +17,6 @@ struct TableStart {
 };
 
 /// `rows` is not empty. Throws InputError if two rows could each be the header.
-TableStart find_table_start(const Rows& rows);
+TableStart find_table_start(const TextRows& rows);
 
 }  // namespace ramulus

@@ -1,6 +1,7 @@
 #include "scenarios/files/trial_spans.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "scenarios/format/section.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "scenarios/format/toml_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,7 @@
 #include "scenarios/lattice/classifier_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <ostream>

@@ -1,6 +1,6 @@
 #include "scenarios/lattice/data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

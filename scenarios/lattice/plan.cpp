@@ -1,6 +1,6 @@
 #include "scenarios/lattice/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenarios/files/cell_text.hpp"
 #include "scenarios/files/input_cache.hpp"

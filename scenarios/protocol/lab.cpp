@@ -1,6 +1,6 @@
 #include "scenarios/protocol/lab.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/errors.hpp"
 

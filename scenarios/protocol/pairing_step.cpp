@@ -1,6 +1,6 @@
 #include "scenarios/protocol/pairing_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramulus {
 namespace {

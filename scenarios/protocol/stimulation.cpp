@@ -1,6 +1,6 @@
 #include "scenarios/protocol/stimulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramulus {
 

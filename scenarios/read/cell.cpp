@@ -1,6 +1,6 @@
 #include "scenarios/read/cell.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "scenarios/read/edge_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

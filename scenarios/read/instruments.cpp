@@ -1,6 +1,6 @@
 #include "scenarios/read/instruments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

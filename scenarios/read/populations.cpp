@@ -1,6 +1,6 @@
 #include "scenarios/read/populations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenarios/files/input_cache.hpp"
 #include "scenarios/files/spike_file.hpp"

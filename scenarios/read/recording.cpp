@@ -1,6 +1,6 @@
 #include "scenarios/read/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenarios/read/values.hpp"
 

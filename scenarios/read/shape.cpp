@@ -1,6 +1,6 @@
 #include "scenarios/read/shape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "scenarios/read/synapses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/networks/wiring.hpp"
 #include "scenarios/read/edge_list.hpp"

@@ -1,6 +1,6 @@
 #include "scenarios/run/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

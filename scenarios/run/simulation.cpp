@@ -1,6 +1,6 @@
 #include "scenarios/run/simulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>

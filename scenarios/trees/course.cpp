@@ -1,6 +1,6 @@
 #include "scenarios/trees/course.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "scenarios/run/checkpoint.hpp"

@@ -1,6 +1,6 @@
 #include "scenarios/trees/data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "scenarios/trees/idx.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 #include "scenarios/trees/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

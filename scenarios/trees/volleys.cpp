@@ -1,6 +1,6 @@
 #include "scenarios/trees/volleys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/trees/cell.hpp"
 #include "scenarios/read/recording.hpp"

@@ -1,6 +1,6 @@
 // Runs a scenario into run.h5 through the C++ library, on one thread, and prints how long the calls took.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 from support import EXAMPLES, PROGRAM, ROOT, CommandTest, datasets
 
@@ -27,12 +29,24 @@ class InstallTest(CommandTest):
             self.call(prefix / "bin/ramulus", "--version").stdout, self.ramulus("--version").stdout
         )
 
+    def test_no_installed_file_holds_a_path_of_this_machine(self):
+        self.call("cmake", "--install", BUILD, "--prefix", "installed")
+        folders = [ROOT, BUILD, self.folder, Path(sys.prefix), Path("/usr/include")]
+        # Paths within the installation hold "/ramulus", which may be the checkout's whole name.
+        pattern = re.compile(rb"(?<![\w}])(%s)/" % b"|".join(re.escape(bytes(path)) for path in folders))
+        files = [path for path in (self.folder / "installed").rglob("*") if path.is_file()]
+        self.assertGreater(len(files), 100)
+        self.assertEqual([path for path in files if pattern.search(path.read_bytes())], [])
+
+    def test_an_older_compiler_gets_one_line(self):
+        check = ROOT / "cmake/compiler.cmake"
+        compiler = ["-DCMAKE_CXX_COMPILER_ID=GNU", "-DCMAKE_CXX_COMPILER=g++"]
+        self.call("cmake", *compiler, "-DCMAKE_CXX_COMPILER_VERSION=16.1", "-P", check)
+        refusal = self.call("cmake", *compiler, "-DCMAKE_CXX_COMPILER_VERSION=15.2", "-P", check, status=1)
+        self.assertRegex(refusal.stderr, r"needs GCC 16 .* version 15.2: .*environment.yml.*folder.\n")
+
     def test_the_installed_library_needs_nothing_of_the_checkout(self):
         prefix = self.install("library")
-        for path in prefix.rglob("*.cmake"):
-            # Paths within the installation hold "/ramulus", which may be the checkout's whole name.
-            outside = re.sub(r'\$\{\w+\}/[^";\s]*', "", path.read_text())
-            self.assertNotIn(str(ROOT), outside)
         headers = prefix / "include/ramulus"
         included = {
             name

@@ -1,8 +1,8 @@
 # A project of its own, for scripts/fuzz: it needs clang, and compiles only the sources that the parsers use.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(ramulus_fuzz LANGUAGES CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${checks})
@@ -24,7 +24,7 @@ list(APPEND sources
 list(TRANSFORM sources REPLACE .+ ${root}/\\0.cpp)
 add_library(parsers OBJECT ${sources})
 target_include_directories(parsers PUBLIC ${root})
-target_link_libraries(parsers PUBLIC ZLIB::ZLIB csv fmt::fmt hwy::hwy tomlplusplus::tomlplusplus)
+target_link_libraries(parsers PUBLIC ZLIB::ZLIB fmt::fmt hwy::hwy tomlplusplus::tomlplusplus)
 
 file(GLOB names RELATIVE ${PROJECT_SOURCE_DIR}/seeds seeds/*)
 foreach(name ${names})

@@ -1,7 +1,7 @@
 // Lattice neurons in scenarios: written by hand, and trained.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 // The experiments of Hodassman et al. 2022, run from the example scenarios.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

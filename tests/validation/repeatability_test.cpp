@@ -1,7 +1,7 @@
 // Recording, rerunning and checkpoints change no result.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Electrodes, the patch, noise and protocol steps, as a scenario describes them.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tests/validation/runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramulus::test {
 namespace {

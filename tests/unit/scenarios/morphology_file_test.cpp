@@ -1,7 +1,7 @@
 #include "scenarios/files/morphology_file.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -1,7 +1,7 @@
 #include "scenarios/files/table.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/files.hpp"
 

@@ -16,6 +16,16 @@ TEST_CASE("a draw depends on the seed, the purpose and both counters, and on not
   CHECK(draw != Random(1, "a").uniform(2, 3 + (1ULL << 32)));
 }
 
+// The values are those of release 0.1, which drew them with the Random123 library.
+TEST_CASE("draws are Threefry's, on every machine") {
+  const Random random(1, "a");
+  CHECK(random.uniform(2, 3) == 0x1.25271cb8655cap-2);
+  Random::Page page;
+  random.fill(page, 1ULL << 40, 3);
+  CHECK(page.front() == 1489852355U);
+  CHECK(page.back() == 1552239582U);
+}
+
 TEST_CASE("streams have the moments of their distributions") {
   RandomStream stream(Random(7, "moments"));
   constexpr int draws = 200'000;

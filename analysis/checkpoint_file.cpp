@@ -54,12 +54,16 @@ std::map<std::string, std::vector<std::byte>> read_entries(const hdf5::Reader& f
 
 }  // namespace
 
+void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint) {
+  write_entries(file, group + "/texts", checkpoint.texts);
+  write_entries(file, group + "/parts", checkpoint.parts);
+}
+
 void write_checkpoint(const std::filesystem::path& path, bool overwrite, const Checkpoint& checkpoint) {
   StagedFile staged(path, overwrite);
   hdf5::Writer file(staged.temporary(), path.string(), hdf5::Format::checksummed);
   mark_kind(file, checkpoint_file);
-  write_entries(file, "/texts", checkpoint.texts);
-  write_entries(file, "/parts", checkpoint.parts);
+  write_checkpoint(file, "", checkpoint);
   file.close();
   staged.commit();
 }
@@ -67,8 +71,12 @@ void write_checkpoint(const std::filesystem::path& path, bool overwrite, const C
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const hdf5::Reader file(path);
   require_kind(file, checkpoint_file);
-  Checkpoint checkpoint{.texts = {}, .parts = read_entries(file, "/parts")};
-  for (const auto& [name, bytes] : read_entries(file, "/texts")) {
+  return read_checkpoint(file, "");
+}
+
+Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group) {
+  Checkpoint checkpoint{.texts = {}, .parts = read_entries(file, group + "/parts")};
+  for (const auto& [name, bytes] : read_entries(file, group + "/texts")) {
     checkpoint.texts[name].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   return checkpoint;

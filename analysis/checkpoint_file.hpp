@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/hdf5.hpp"
+
 namespace ramulus {
 
 /// Saved state, as named texts and blocks of bytes. Any string can be a name.
@@ -21,5 +23,9 @@ void write_checkpoint(const std::filesystem::path& path, bool overwrite, const C
 
 /// Throws an InputError for a damaged or foreign file, a run file, or a newer format.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
+
+// The same, as a group of another file. An unfinished run file holds its state in this way.
+void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint);
+Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group);
 
 }  // namespace ramulus

@@ -25,6 +25,9 @@ struct RunOptions {
   /// Called between windows. If it gives false, the run stops there, unfinished.
   std::function<bool(const Progress&)> keep_going;
   InputCache* input_cache = nullptr;  ///< Of the batch that the run is part of.
+  /// Where a run without `output` keeps its state, now and then and when it is stopped. The same scenario
+  /// goes on from there, and removes the file when it has finished.
+  std::optional<std::filesystem::path> progress_file = std::nullopt;
 };
 
 struct RunResult {

@@ -72,6 +72,7 @@ ramulus_layer(sim PUBLIC fmt::fmt PRIVATE Boost::headers HDF5::HDF5 Threads::Thr
 set(build_description "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}")
 set_property(SOURCE sim/build_info.cpp PROPERTY COMPILE_DEFINITIONS RAMULUS_VERSION="${PROJECT_VERSION}"
   RAMULUS_BUILD="${build_description}" RAMULUS_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
+include(cmake/identity.cmake)
 ramulus_layer(models PUBLIC ramulus_sim PRIVATE Boost::headers hwy::hwy)
 ramulus_layer(analysis PUBLIC ramulus_models nlohmann_json::nlohmann_json PRIVATE Boost::headers ZLIB::ZLIB)
 ramulus_layer(scenarios PUBLIC ramulus_analysis

@@ -10,6 +10,7 @@ import tempfile
 import time
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -17,10 +18,10 @@ import numpy as np
 EXAMPLES = Path(__file__).resolve().parents[2] / "scenarios" / "examples"
 
 
-def contents(path):
-    found = {}
+def contents(path: Path) -> dict[str, object]:
+    found: dict[str, object] = {}
 
-    def add(name, item):
+    def add(name: str, item: object) -> None:
         if isinstance(item, h5py.Dataset) and not name.startswith("provenance/"):
             values = np.asarray(item[()])
             found[name] = values.tolist() if values.dtype.hasobject else values.tobytes()
@@ -30,26 +31,26 @@ def contents(path):
     return found
 
 
-def keys_of(scenario):
+def keys_of(scenario: Path) -> dict[str, Any]:
     return tomllib.loads(scenario.read_text())
 
 
-def seconds_of(program, scenario, output):
+def seconds_of(program: Path, scenario: Path, output: Path) -> float:
     start = time.perf_counter()
-    words = [program, "run", scenario, "-o", output, "--force", "--threads=1"]
+    words: list[Path | str] = [program, "run", scenario, "-o", output, "--force", "--threads=1"]
     if keys_of(scenario).get("kind") == "trees":
         words += ["--set", "training.epochs=1"]
     subprocess.run(words, check=True, capture_output=True, cwd=output.parent)
     return time.perf_counter() - start
 
 
-def can_run(scenario):
+def can_run(scenario: Path) -> bool:
     keys = keys_of(scenario)
     needs = keys.get("data", {}).get("path")
     return "scenario" not in keys and (needs is None or (EXAMPLES / needs).exists())
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs=2, type=lambda text: Path(text).resolve())
     parser.add_argument("--seconds", type=float, default=0, help="repeat each example for this long")
@@ -60,7 +61,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("first.h5", "second.h5")]
         for scenario in filter(can_run, sorted(EXAMPLES.glob(f"{arguments.only}.toml"))):
-            times = []
+            times: list[list[float]] = []
             while not times or np.sum(times) < arguments.seconds:
                 pairs = zip(arguments.programs, outputs, strict=True)
                 times.append([seconds_of(program, scenario, output) for program, output in pairs])

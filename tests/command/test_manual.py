@@ -19,7 +19,8 @@ from test_trees import idx
 # The commands that are not run here, by what does run them. Any other must be one of ramulus, and succeed.
 ELSEWHERE = {
     "a reader's shell": [r'export PATH="\$PWD/build:\$PATH"', r"mkdir ~/first-steps && cd ~/first-steps"],
-    "by hand: they install and build": [r"scripts/demo"],
+    "by hand: they install and build": [r"scripts/demo", r"scripts/test-(arm|clang|conda)"],
+    "scripts/test-conda": [r"conda (env create -f environment\.yml|activate ramulus).*"],
     ".ci/run": [r"scripts/(test|lint)", r"\.ci/run", r"cmake -S \. -B build && cmake --build build"],
     "by hand: it rewrites a source file": [r"cmake --build build --target stub"],
     "by hand: long forms of the C++ tests": [r"(RC_PARAMS=\S+ \S+ )?build/tests/\w+_tests .*"],

@@ -15,11 +15,13 @@ set_target_properties(ramulus_core nanobind-static PROPERTIES UNITY_BUILD ${RAMU
 
 # The static HDF5 that the layers name is not position-independent. The shared one comes first, and so
 # leaves the linker nothing to take from it.
-list(GET HDF5_C_LIBRARIES 0 hdf5_library)
-cmake_path(GET hdf5_library PARENT_PATH hdf5_folder)
-find_library(HDF5_SHARED_LIBRARY NAMES libhdf5.so libhdf5_serial.so HINTS ${hdf5_folder} REQUIRED)
-target_link_libraries(ramulus_core PRIVATE
-  -Wl,--push-state,--no-as-needed ${HDF5_SHARED_LIBRARY} -Wl,--pop-state ramulus_scenarios spdlog::spdlog)
+if(HDF5_USE_STATIC_LIBRARIES)
+  list(GET HDF5_C_LIBRARIES 0 hdf5_library)
+  cmake_path(GET hdf5_library PARENT_PATH hdf5_folder)
+  find_library(HDF5_SHARED_LIBRARY NAMES libhdf5.so libhdf5_serial.so HINTS ${hdf5_folder} REQUIRED)
+  target_link_libraries(ramulus_core PRIVATE -Wl,--push-state,--no-as-needed ${HDF5_SHARED_LIBRARY} -Wl,--pop-state)
+endif()
+target_link_libraries(ramulus_core PRIVATE ramulus_scenarios spdlog::spdlog)
 
 if(SKBUILD)
   install(TARGETS ramulus_core DESTINATION ramulus COMPONENT wheel)

@@ -1,9 +1,9 @@
 #include "sim/random.hpp"
 
-#include <bit>
 #include <cmath>
 #include <numbers>
 
+#include "sim/threefry.hpp"
 #include "sim/vector_dispatch.hpp"
 
 // Highway compiles the part between its namespace macros once for each instruction set.
@@ -15,35 +15,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace ramulus::HWY_NAMESPACE {
 
-// Threefry-4x32 with twelve rounds, which pass BigCrush (Salmon et al. 2011). The constants are the paper's.
-// Unlike Philox, it vectorises as it stands.
-HWY_INLINE std::array<std::uint32_t, 4> scramble(std::uint64_t key, std::uint64_t subject,
-                                                 std::uint32_t occasion_low, std::uint32_t occasion_high) {
-  constexpr int turns[8][2] = {{10, 26}, {11, 21}, {13, 27}, {23, 5}, {6, 20}, {17, 11}, {25, 10}, {18, 20}};
-  constexpr std::uint32_t parity = 0x1BD11BDA;
-  const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-  const std::array<std::uint32_t, 5> keys{low(key), low(key >> 32), 0, 0, parity ^ low(key) ^ low(key >> 32)};
-  std::array words{occasion_low + keys[0], occasion_high + keys[1], low(subject), low(subject >> 32)};
-#pragma GCC unroll 12
-  for (std::uint32_t round = 0; round < 12; ++round) {
-    const auto [a, b, c, d] = words;
-    words = {a + b, std::rotl(d, turns[round % 8][1]) ^ (c + d), c + d,
-             std::rotl(b, turns[round % 8][0]) ^ (a + b)};
-    if (round % 4 != 3) continue;
-    const std::uint32_t injection = round / 4 + 1;
-    for (std::uint32_t word = 0; word < 4; ++word) words[word] += keys[(injection + word) % 5];
-    words[3] += injection;
-  }
-  return words;
-}
-
 // The counters are independent, so the compiler runs one in each vector lane.
 void fill_page(std::uint32_t* HWY_RESTRICT page, std::uint64_t key, std::uint64_t subject,
                std::uint64_t page_number) {
   constexpr std::uint32_t counters = std::tuple_size_v<Random::Page> / 4;
   const std::uint64_t first = page_number * counters;
   for (std::uint32_t i = 0; i < counters; ++i) {
-    const auto words = scramble(key, subject, static_cast<std::uint32_t>(first) + i,
+    const auto words = threefry(key, subject, static_cast<std::uint32_t>(first) + i,
                                 static_cast<std::uint32_t>(first >> 32));
     for (std::size_t word = 0; word < 4; ++word) page[word * counters + i] = words[word];
   }
@@ -57,8 +35,8 @@ namespace ramulus {
 namespace {
 
 std::array<std::uint64_t, 2> draw(std::uint64_t key, std::uint64_t subject, std::uint64_t occasion) {
-  const auto words = HWY_STATIC_DISPATCH(scramble)(key, subject, static_cast<std::uint32_t>(occasion),
-                                                   static_cast<std::uint32_t>(occasion >> 32));
+  const auto words = threefry(key, subject, static_cast<std::uint32_t>(occasion),
+                              static_cast<std::uint32_t>(occasion >> 32));
   return {std::uint64_t{words[0]} << 32 | words[1], std::uint64_t{words[2]} << 32 | words[3]};
 }
 

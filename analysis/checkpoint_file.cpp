@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/file_kind.hpp"
+#include "analysis/run_schema.hpp"
 #include "sim/hdf5.hpp"
 #include "sim/staged_file.hpp"
 
@@ -70,6 +71,7 @@ void write_checkpoint(const std::filesystem::path& path, bool overwrite, const C
 
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const hdf5::Reader file(path);
+  if (file.has(run_schema::state)) return read_checkpoint(file, run_schema::state);
   require_kind(file, checkpoint_file);
   return read_checkpoint(file, "");
 }
@@ -80,6 +82,12 @@ Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group) {
     checkpoint.texts[name].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   return checkpoint;
+}
+
+std::uint64_t stored_bytes(const Checkpoint& checkpoint) {
+  std::uint64_t bytes = 0;
+  for (const auto& [name, part] : checkpoint.parts) bytes += part.size() + 8192;
+  return bytes;
 }
 
 }  // namespace ramulus

@@ -28,4 +28,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path);
 void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint);
 Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group);
 
+/// At most what that adds to the file.
+std::uint64_t stored_bytes(const Checkpoint& checkpoint);
+
 }  // namespace ramulus

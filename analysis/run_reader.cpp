@@ -4,6 +4,7 @@
 
 #include "analysis/file_kind.hpp"
 #include "analysis/run_schema.hpp"
+#include "sim/staged_file.hpp"
 
 namespace ramulus {
 namespace {
@@ -18,6 +19,10 @@ T root_attribute(const hdf5::Reader& file, const std::string& name) {
 }  // namespace
 
 hdf5::Reader open_run_file(const std::filesystem::path& path) {
+  if (std::error_code absent; !std::filesystem::exists(path, absent) && has_save(path))
+    throw InputError({path.string()},
+                     "its run is under way or was killed; after a kill, run the same command again or use "
+                     "`ramulus recover`");
   hdf5::Reader file(path);
   require_kind(file, run_file);
   return file;

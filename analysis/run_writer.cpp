@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/checkpoint_file.hpp"
 #include "analysis/file_kind.hpp"
 #include "analysis/run_schema.hpp"
 #include "sim/build_info.hpp"
@@ -19,11 +20,13 @@ void record_provenance(Recorder& recorder, const Provenance& provenance) {
   recorder.attribute("/", run_schema::seed, provenance.seed);
   recorder.attribute("/", run_schema::program_version, program_version());
   recorder.attribute("/", "build", build_description());
+  recorder.attribute("/", run_schema::program, program_identity());
+  if (provenance.by_live_rig) recorder.attribute<std::uint32_t>("/", run_schema::live_rig, 1);
   recorder.attribute("/", "cpu", cpu_class());
   recorder.submit(
       [text = provenance.scenario_toml](hdf5::Writer& file) { file.write_text(run_schema::scenario, text); });
-  auto paths = recorder.column<std::string>("/provenance/inputs/path");
-  auto checksums = recorder.column<std::string>("/provenance/inputs/checksum");
+  auto paths = recorder.column<std::string>(run_schema::input_paths);
+  auto checksums = recorder.column<std::string>(run_schema::input_checksums);
   for (const InputFile& input : provenance.inputs) {
     paths.push(input.path);
     checksums.push(input.checksum);
@@ -71,15 +74,17 @@ SpikeColumns::SpikeColumns(Recorder& recorder, const std::string& group)
 }
 
 RunWriter::RunWriter(const std::filesystem::path& path, bool overwrite, const Provenance& provenance)
-    : recorder_(path, overwrite) {
-  recorder_.submit([](hdf5::Writer& file) {
+    : recorder_(std::make_unique<Recorder>(path, overwrite)) {
+  recorder_->submit([](hdf5::Writer& file) {
     mark_kind(file, run_file);
     mark_as_sonata(file);
   });
-  record_provenance(recorder_, provenance);
+  record_provenance(*recorder_, provenance);
 }
 
-SpikeColumns RunWriter::spikes(const std::string& population) { return {recorder_, "/spikes/" + population}; }
+SpikeColumns RunWriter::spikes(const std::string& population) {
+  return {*recorder_, "/spikes/" + population};
+}
 
 Report RunWriter::report(const std::string& name, const std::vector<std::uint64_t>& node_ids,
                          const std::vector<std::vector<std::uint32_t>>& element_ids, Time start, Time step,
@@ -98,25 +103,60 @@ Report RunWriter::report(const std::string& name, const std::vector<std::uint64_
   }
   const Report frames = matrix(group + "/data", elements.size());
   attribute(group + "/data", "units", units);  // libsonata needs it even when it is empty.
-  report_clocks_.push_back({frames, column<double>(group + "/mapping/time", "ms"), start, step});
+  if (earlier_) start = from_ms(earlier_->read<double>(group + "/mapping/time").at(0));
+  report_clocks_.push_back({group, start, step});
   return frames;
 }
 
 void RunWriter::write_morphology(const std::string& population, const Morphology& morphology) {
   const std::string group = "/morphology/" + population;
-  record_segments(recorder_, group + "/segments", morphology.segments);
-  record_points(recorder_, group + "/points", morphology.segments);
+  record_segments(*recorder_, group + "/segments", morphology.segments);
+  record_points(*recorder_, group + "/points", morphology.segments);
 }
 
-void RunWriter::finish(std::string_view summary_json, bool finished) {
-  for (auto& [frames, time, start, step] : report_clocks_) {
-    const Time stop = start + static_cast<Time>(frames.rows()) * step;
+void RunWriter::go_on_from(const std::filesystem::path& path, std::optional<Recorder::RowCounts> rows) {
+  earlier_ = std::make_unique<hdf5::Reader>(path);
+  takes_earlier_whole_ = !rows;
+  if (rows) {
+    earlier_rows_ = *std::move(rows);
+    return;
+  }
+  for (const hdf5::Dataset& dataset : earlier_->datasets()) {
+    if (!dataset.shape.empty()) earlier_rows_[dataset.path] = dataset.shape[0];
+  }
+}
+
+std::uint64_t RunWriter::earlier_rows(const std::string& path) const {
+  return earlier_rows_.contains(path) ? earlier_rows_.at(path) : 0;
+}
+
+void RunWriter::drop_earlier_rows(const std::string& group, std::uint64_t rows) {
+  for (auto& [path, count] : earlier_rows_) {
+    if (takes_earlier_whole_ && path.starts_with(group + "/")) count -= std::min(count, rows);
+  }
+}
+
+void RunWriter::copy_earlier() {
+  if (earlier_) recorder_->copy_from(*std::exchange(earlier_, nullptr), earlier_rows_);
+}
+
+void RunWriter::finish(std::string_view summary_json, const Ending& ending,
+                       const std::shared_ptr<const Checkpoint>& state) {
+  Recorder::RowCounts counts = rows();
+  for (const auto& [group, start, step] : report_clocks_) {
+    const Time stop = start + static_cast<Time>(counts[group + "/data"]) * step;
+    auto time = column<double>(group + "/mapping/time", "ms");
     for (const Time value : {start, stop, step}) time.push(to_ms(value));
   }
-  recorder_.submit(
+  recorder_->submit(
       [text = std::string(summary_json)](hdf5::Writer& file) { file.write_text(run_schema::summary, text); });
+  const bool finished = ending.kind == Ending::Kind::finished;
   attribute<std::uint32_t>("/", run_schema::finished, finished ? 1 : 0);
-  recorder_.commit();
+  attribute<std::string>("/", run_schema::ending, ending.name());
+  if (!finished) attribute("/", run_schema::reason, ending.reason);
+  if (state && recorder_->has_room_for(stored_bytes(*state)))
+    recorder_->submit([state](hdf5::Writer& file) { write_checkpoint(file, run_schema::state, *state); });
+  recorder_->commit();
 }
 
 }  // namespace ramulus

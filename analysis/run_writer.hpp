@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <span>
@@ -24,7 +25,22 @@ struct Provenance {
   std::string scenario_toml;  ///< Resolved: with overrides applied.
   std::uint64_t seed = 0;
   std::vector<InputFile> inputs;
+  bool by_live_rig = false;  ///< If so, the caller's code took over from the scenario.
 };
+
+/// How a run ended.
+struct Ending {
+  enum class Kind : std::uint8_t { finished, stopped, failed, killed };
+
+  Kind kind = Kind::finished;
+  std::string reason;  ///< Unless it finished.
+
+  [[nodiscard]] const char* name() const {
+    return std::array{"finished", "stopped", "failed", "killed"}[static_cast<std::size_t>(kind)];
+  }
+};
+
+struct Checkpoint;
 
 /// The spikes of one population.
 class SpikeColumns {
@@ -54,7 +70,7 @@ class SpikeColumns {
 using Report = Matrix;
 
 /// Streams a run file (docs/run-file.md). What it hands out is valid until `finish`, and follows
-/// Recorder's rules on threads and errors. Without `finish` nothing is left behind.
+/// Recorder's rules on threads and errors. Without `finish` nothing is left behind but the last save.
 class RunWriter {
  public:
   RunWriter(const std::filesystem::path& path, bool overwrite, const Provenance& provenance);
@@ -62,15 +78,15 @@ class RunWriter {
   /// `T` is double, float, std::string, or an integer of 32 or 64 bits.
   template <class T>
   Column<T> column(const std::string& path, const std::string& units = "") {
-    return recorder_.column<T>(path, units);
+    return recorder_->column<T>(path, units);
   }
   Matrix matrix(const std::string& path, std::size_t width, const std::string& units = "") {
-    return recorder_.matrix(path, width, units);
+    return recorder_->matrix(path, width, units);
   }
   /// An attribute of a column, matrix or group, with a column's choice of `T`.
   template <class T>
   void attribute(const std::string& path, const std::string& name, const T& value) {
-    recorder_.attribute(path, name, value);
+    recorder_->attribute(path, name, value);
   }
 
   SpikeColumns spikes(const std::string& population);
@@ -83,19 +99,45 @@ class RunWriter {
 
   void write_morphology(const std::string& population, const Morphology& morphology);
 
-  /// Stores the summary and moves the file to its path. `finished` is false for a run that was cut short.
-  void finish(std::string_view summary_json, bool finished);
+  /// Makes this the continuation of another file, whose first `rows` it is to hold too. Without `rows` it
+  /// takes all. Call this first, and `copy_earlier` when the columns that stream have been made.
+  void go_on_from(const std::filesystem::path& path, std::optional<Recorder::RowCounts> rows);
+  /// Null unless that was called.
+  [[nodiscard]] const hdf5::Reader* earlier() const { return earlier_.get(); }
+  /// The rows of a dataset that will be taken from it.
+  [[nodiscard]] std::uint64_t earlier_rows(const std::string& path) const;
+  /// Leaves the last rows of a group's datasets out, if the earlier file is taken whole.
+  void drop_earlier_rows(const std::string& group, std::uint64_t rows);
+  void copy_earlier();
+
+  // These are Recorder's.
+  [[nodiscard]] Recorder::RowCounts rows() const { return recorder_->rows(); }
+  void claim(std::uint64_t more_bytes) { recorder_->claim(more_bytes); }
+  void require_room() const { recorder_->require_room(); }
+  void free_spare_memory() { recorder_->free_spare_memory(); }
+  void spare_target() { recorder_->spare_target(); }
+  /// A copy, whose `finish` makes it the save that outlasts a kill.
+  [[nodiscard]] RunWriter fork() { return {recorder_->fork(), report_clocks_}; }
+
+  /// Stores the summary and, if there is one and the disk has room, the state. Moves the file to its path.
+  void finish(std::string_view summary_json, const Ending& ending = {},
+              const std::shared_ptr<const Checkpoint>& state = nullptr);
 
  private:
   struct ReportClock {
-    Report frames;
-    Column<double> time;
+    std::string group;
     Time start;
     Time step;
   };
 
-  Recorder recorder_;
+  RunWriter(std::unique_ptr<Recorder> recorder, std::vector<ReportClock> clocks)
+      : recorder_(std::move(recorder)), report_clocks_(std::move(clocks)) {}
+
+  std::unique_ptr<Recorder> recorder_;
   std::vector<ReportClock> report_clocks_;
+  std::unique_ptr<hdf5::Reader> earlier_;
+  Recorder::RowCounts earlier_rows_;
+  bool takes_earlier_whole_ = false;
 };
 
 }  // namespace ramulus

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <future>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "analysis/batch_table.hpp"
 #include "analysis/run_reader.hpp"
@@ -16,6 +16,7 @@
 #include "scenarios/batch/sweep.hpp"
 #include "scenarios/files/morphology_file.hpp"
 #include "scenarios/format/scenario_file.hpp"
+#include "scenarios/run/recovery.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/interrupt.hpp"
 
@@ -64,32 +65,48 @@ int check_task(const Arguments& arguments, const Task& task) {
 
 int run_command(const Arguments& arguments) {
   give_each_job_a_heap(arguments.threads);
-  std::jthread starting;
-  if (arguments.output) starting = std::jthread(hdf5::start);
+  std::future<void> starting;
+  if (arguments.output) starting = std::async(hdf5::start);
   Scenario scenario = load(arguments);
   RunResult result;
   {
     const Interrupt interrupt;
     ProgressBar bar;
-    result = run_scenario(std::move(scenario), {arguments.output, arguments.force, arguments.threads,
-                                                [&](const Progress& progress) {
-                                                  bar.show(progress);
-                                                  return !interrupt.requested();
-                                                }});
+    RunOptions options{arguments.output, arguments.force, arguments.threads, [&](const Progress& progress) {
+                         if (!interrupt.requested()) bar.show(progress);
+                         return !interrupt.requested();
+                       }};
+    options.stop_reason = [&] { return "it got the signal " + signal_name(interrupt.signal()); };
+    result = run_scenario(std::move(scenario), options);
   }
   Json summary = Json::parse(result.summary_json);
   if (arguments.json) {
     summary["build_seconds"] = result.build_seconds;
     summary["run_seconds"] = result.run_seconds;
     fmt::print("{}\n", summary.dump());
+  } else if (result.was_done) {
+    print_summary(summary);
+    fmt::print("\n{} holds this run already. --force runs it again.\n", *arguments.output);
   } else {
     print_summary(summary);
     fmt::print("\nBuilt in {:.3f} s and ran in {:.3f} s. {}\n", result.build_seconds, result.run_seconds,
                arguments.output ? fmt::format("Wrote {}.", *arguments.output)
                                 : "No run file was asked for (-o FILE.h5).");
   }
-  if (!result.finished) spdlog::error("interrupted before the end");
+  if (!result.finished)
+    spdlog::error("interrupted before the end{}",
+                  arguments.output ? "; the same command goes on with the run" : "");
   return result.finished ? 0 : 1;
+}
+
+int recover_command(const Arguments& arguments) {
+  const std::filesystem::path file = recover_run(arguments.file);
+  if (arguments.json) {
+    fmt::print("{}\n", Json{{"file", file.string()}}.dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else {
+    fmt::print("The last save of the killed run is now the run file {}.\n", file.string());
+  }
+  return 0;
 }
 
 int check_command(const Arguments& arguments) {

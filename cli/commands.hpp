@@ -26,6 +26,7 @@ struct Arguments {
 };
 
 int run_command(const Arguments& arguments);
+int recover_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int show_command(const Arguments& arguments);
 int morph_command(const Arguments& arguments);

@@ -5,12 +5,12 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <csignal>
-#include <thread>
 
 #include "cli/heaps.hpp"
 #include "cli/verbs.hpp"
 #include "scenarios/files/morphology_file.hpp"
 #include "sim/build_info.hpp"
+#include "sim/cpus.hpp"
 #include "sim/errors.hpp"
 #include "sim/hdf5_watch.hpp"
 
@@ -40,7 +40,7 @@ CLI::App* add_scenario_verb(CLI::App& app, const char* name, const char* purpose
 
 int dispatch(int count, char** words) {
   Arguments arguments;
-  arguments.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  arguments.threads = usable_cpus();
   CLI::App app("Simulates spiking neurons with adaptive dendritic trees, event by event.", "ramulus");
   app.footer("Exit status: 0 when finished, 2 for bad input, 1 for any other failure.");
   app.set_version_flag("--version", "ramulus " + std::string(program_version()));
@@ -49,9 +49,14 @@ int dispatch(int count, char** words) {
   CLI::App* run = add_scenario_verb(app, "run", "Run a scenario", arguments);
   run->add_option("-o,--output", arguments.output, "Write the run file here")->type_name("FILE.h5");
   run->add_flag("--force", arguments.force, "Replace an existing run file or checkpoint");
-  run->add_option("--threads", arguments.threads, "By default, one for each core; no result depends on it")
+  run->add_option("--threads", arguments.threads,
+                  "By default, one for each usable core; no result depends on it")
       ->check(CLI::Range(1, 1024));
   run->add_flag_callback("-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log each step");
+
+  CLI::App* recover =
+      add_verb(app, "recover", "Make a run file of what a killed run had saved, without going on",
+               "The output that the run was given", arguments);
 
   CLI::App* check =
       add_scenario_verb(app, "check", "Check a scenario and its files without running it", arguments);
@@ -84,6 +89,7 @@ int dispatch(int count, char** words) {
     return app.exit(error) == 0 ? 0 : bad_input_status;
   }
   if (run->parsed()) return run_command(arguments);
+  if (recover->parsed()) return recover_command(arguments);
   if (check->parsed()) return check_command(arguments);
   if (morph->parsed()) return morph_command(arguments);
   if (!show->parsed()) return chosen();

@@ -27,10 +27,14 @@ void ProgressBar::show(const Progress& progress) {
   if (!on_terminal_ || !draws_.is_due()) return;
   constexpr int width = 16;
   // The cursor is left at the start, so that a message overwrites the bar.
-  fmt::print(stderr, "[{:<{}}] {:3.0f}%  {}{}{:.32}\033[K\r",
-             std::string(static_cast<std::size_t>(progress.fraction * width), '#'), width,
-             100 * progress.fraction, time_left(progress.fraction),
-             progress.now > 0 ? fmt::format("at {:.1f} s  ", to_ms(progress.now) / 1000) : "", progress.step);
+  // A terminal that has closed is no reason to fail, so the outcome is not checked.
+  std::fputs(fmt::format("[{:<{}}] {:3.0f}%  {}{}{:.32}\033[K\r",
+                         std::string(static_cast<std::size_t>(progress.fraction * width), '#'), width,
+                         100 * progress.fraction, time_left(progress.fraction),
+                         progress.now > 0 ? fmt::format("at {:.1f} s  ", to_ms(progress.now) / 1000) : "",
+                         progress.step)
+                 .c_str(),
+             stderr);
 }
 
 }  // namespace ramulus

@@ -89,9 +89,12 @@ void print_fields(const Json& fields) {
 }
 
 void print_summary(const Json& summary) {
+  if (summary.contains("ending"))
+    fmt::print("The run {}{}: {}.\n", summary["ending"] == "failed" ? "" : "was ",
+               cell_text(summary["ending"]), summary.at("reason").get<std::string>());
   if (summary.contains("kind")) {
     Json fields = summary;
-    fields.erase("finished");
+    for (const char* key : {"finished", "ending", "reason"}) fields.erase(key);
     if (summary.at("finished") != true) fmt::print("UNFINISHED: stopped before the end.\n");
     print_fields(fields);
     return;

@@ -40,12 +40,10 @@ LiveRig::LiveRig(ScenarioFile& file, RunOptions options)
     throw InputError({scenario_.path.string()},
                      fmt::format("a rig needs a simulation, and this is of the kind '{}'", scenario_.kind));
   }
-  note_settings(file, scenario_);
+  scenario_.provenance.by_live_rig = true;
   if (scenario_.protocol.size() == 0) give_protocol(scenario_);
-  check_targets(scenario_, options_);
-  const CheckpointPlan& plan = scenario_.checkpoint;
-  simulation_ = std::make_unique<Simulation>(
-      scenario_, options_, plan.load ? read_matching_checkpoint(plan, nullptr).get() : nullptr);
+  files_ = std::make_unique<RunFiles>(scenario_, options_);
+  simulation_ = std::make_unique<Simulation>(scenario_, options_, *files_);
   if (!simulation_->go()) {
     close(false);
     return;
@@ -129,7 +127,7 @@ bool LiveRig::run_until_woken() {
     trials_ = lab.take_trials();
     return arrived;
   } catch (...) {
-    simulation_.reset();  // It stopped in the middle of a window.
+    release();  // It has completed its files.
     throw;
   }
 }
@@ -198,7 +196,7 @@ LiveRig::Gains LiveRig::gains(const std::optional<std::string>& population) cons
 }
 
 void LiveRig::save(const std::filesystem::path& path, bool overwrite) {
-  Experiment& state = experiment();
+  static_cast<void>(experiment());
   Scenario guarded;
   guarded.path = scenario_.path;
   guarded.provenance = scenario_.provenance;
@@ -206,16 +204,35 @@ void LiveRig::save(const std::filesystem::path& path, bool overwrite) {
   guarded.checkpoint.save = path;
   RunOptions options;
   options.overwrite = overwrite;
-  check_targets(guarded, options);
-  write_checkpoint(path, overwrite, save_state(state, simulation_->log()));
+  const std::optional<std::filesystem::path>& own = scenario_.checkpoint.save;
+  if (options_.overwrite && own &&
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path)) ==
+          std::filesystem::weakly_canonical(*own)) {
+    check_targets(guarded, options);  // The rig holds this name itself, and may replace the file at its end.
+    write_checkpoint(path, overwrite, simulation_->state());
+    return;
+  }
+  const Outputs reserved(guarded, options);
+  write_checkpoint(path, overwrite, simulation_->state());
 }
 
 const std::string& LiveRig::close(bool finished) {
   if (!simulation_) return summary_json_;
   finished = finished && wait_for_trials();
   end_phase(false);
-  summary_json_ = std::exchange(simulation_, nullptr)->finish(finished);
+  try {
+    summary_json_ = simulation_->finish(finished);
+  } catch (...) {
+    release();
+    throw;
+  }
+  release();
   return summary_json_;
+}
+
+void LiveRig::release() {
+  simulation_.reset();
+  files_.reset();
 }
 
 }  // namespace ramulus

@@ -11,6 +11,7 @@
 
 namespace ramulus {
 
+class RunFiles;
 class Simulation;
 struct Experiment;
 
@@ -25,7 +26,8 @@ struct LivePulse {
 };
 
 /// A simulation whose protocol is the caller's own code. It takes over where the scenario's protocol or
-/// duration ends. A bad argument is an InputError, and changes nothing. After any other error it is closed.
+/// duration ends. A bad argument is an InputError, and changes nothing. Any other error closes it, and keeps
+/// its run file.
 class LiveRig {
  public:
   /// Runs the scenario. If `options.keep_going` stops that, the rig is closed at once.
@@ -78,9 +80,11 @@ class LiveRig {
   [[nodiscard]] std::size_t population_named(const char* call, const std::optional<std::string>& name) const;
   bool run_until_woken();
   bool wait_for_trials();
+  void release();
 
   Scenario scenario_;
   RunOptions options_;
+  std::unique_ptr<RunFiles> files_;
   std::unique_ptr<Simulation> simulation_;
   std::optional<Time> phase_began_;
   std::vector<Spike> spikes_;

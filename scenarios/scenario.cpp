@@ -52,6 +52,7 @@ CheckpointPlan read_checkpoint_plan(const Section& section) {
   if (section.has("save")) plan.save = section.path("save");
   plan.save_at = section.time("save_at_ms", never, any_time_ms);
   if (plan.save_at != never && !plan.save) section.fail_missing("save");
+  plan.every_seconds = read_save_interval(section);
   plan.resumes = section.has("resume");
   if (section.has("start_from")) {
     if (plan.resumes) section.fail("start_from", "cannot stand beside resume");
@@ -97,6 +98,23 @@ void read_simulation(const Section& root, Scenario& scenario) {
   scenario.recording = read_recording(root, scenario);
 }
 
+// Sorts the resolved values into those of the model, those of the protocol, and those that are free to
+// change.
+void note_settings(const ScenarioFile& file, Scenario& scenario) {
+  const std::set<std::string> free = {"checkpoint", "classifier", "duration_ms", "format_version", "limits",
+                                      "probes",     "record",     "seed",        "seeds",          "volleys"};
+  CheckpointPlan& plan = scenario.checkpoint;
+  for (const auto& [key, value] : file.settings()) {
+    const std::string top = key.substr(0, key.find('.'));
+    if (free.contains(top)) continue;
+    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
+  }
+  const Seeds& seeds = scenario.network.seeds;
+  plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);
+  plan.model_settings["seeds.placement"] = std::to_string(seeds.placement);
+  plan.protocol_settings["seeds.trial"] = std::to_string(seeds.trial);
+}
+
 struct ScenarioKind {
   const char* name;
   void (*read)(const Section& root, Scenario& scenario);
@@ -129,25 +147,15 @@ Scenario read_scenario(ScenarioFile& file) {
 
   scenario.provenance.scenario_toml = file.resolved_toml();
   scenario.provenance.inputs = file.input_files();
-  if (scenario.checkpoint.save || scenario.checkpoint.load) note_settings(file, scenario);
+  note_settings(file, scenario);
   scenario.warnings.insert(scenario.warnings.end(), file.warnings().begin(), file.warnings().end());
   warn_of_silence(scenario);
   return scenario;
 }
 
-void note_settings(const ScenarioFile& file, Scenario& scenario) {
-  const std::set<std::string> free = {"checkpoint", "classifier", "duration_ms", "format_version", "limits",
-                                      "probes",     "record",     "seed",        "seeds",          "volleys"};
-  CheckpointPlan& plan = scenario.checkpoint;
-  for (const auto& [key, value] : file.settings()) {
-    const std::string top = key.substr(0, key.find('.'));
-    if (free.contains(top)) continue;
-    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
-  }
-  const Seeds& seeds = scenario.network.seeds;
-  plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);
-  plan.model_settings["seeds.placement"] = std::to_string(seeds.placement);
-  plan.protocol_settings["seeds.trial"] = std::to_string(seeds.trial);
+std::optional<double> read_save_interval(const Section& checkpoint) {
+  if (!checkpoint.has("every_seconds")) return std::nullopt;
+  return checkpoint.number("every_seconds", positive);
 }
 
 }  // namespace ramulus

@@ -15,6 +15,7 @@
 namespace ramulus {
 
 class ScenarioFile;
+class Section;
 
 /// Something that is recorded as the run goes.
 struct Probe {
@@ -38,7 +39,8 @@ struct RecordingPlan {
 
 struct CheckpointPlan {
   std::optional<std::filesystem::path> save;
-  Time save_at = never;  ///< Or where the run ends, if that is earlier.
+  Time save_at = never;                 ///< Or where the run ends, if that is earlier.
+  std::optional<double> every_seconds;  ///< How often the run saves itself, if that is not left to it.
   std::optional<std::filesystem::path> load;
   bool resumes = false;  ///< Whether the loaded run goes on, or only its state is taken.
   /// The values, by dotted key, that a loaded checkpoint must share: always, and if it resumes.
@@ -72,8 +74,7 @@ struct Scenario {
 Scenario read_scenario(const std::filesystem::path& path, const std::vector<std::string>& overrides = {});
 Scenario read_scenario(ScenarioFile& file);
 
-/// Sorts the resolved values into those of the model, those of the protocol, and those that are free to
-/// change. `read_scenario` does so only if the scenario has a checkpoint.
-void note_settings(const ScenarioFile& file, Scenario& scenario);
+/// `checkpoint.every_seconds`, for each kind that has checkpoints.
+std::optional<double> read_save_interval(const Section& checkpoint);
 
 }  // namespace ramulus

@@ -6,7 +6,7 @@
 
 namespace ramulus {
 
-class RunWriter;
+class RunFiles;
 struct RunOptions;
 struct Scenario;
 
@@ -24,9 +24,9 @@ class Task {
   [[nodiscard]] virtual nlohmann::ordered_json describe() const = 0;
   /// The files that it writes apart from the run file. They are checked before it runs.
   [[nodiscard]] virtual std::vector<std::filesystem::path> outputs() const = 0;
-  /// Adds its results to `summary`, and to `file` unless that is null. False if `options.keep_going`
+  /// Adds its results to `summary`, and to the run file if there is one. False if `options.keep_going`
   /// stopped it. `scenario` is the one that holds this task.
-  virtual bool run(const Scenario& scenario, const RunOptions& options, RunWriter* file,
+  virtual bool run(const Scenario& scenario, const RunOptions& options, RunFiles& files,
                    nlohmann::ordered_json& summary) const = 0;
 };
 

@@ -27,4 +27,10 @@ class RunError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Activity has run away, and the state is still whole.
+class RunawayError : public RunError {
+ public:
+  using RunError::RunError;
+};
+
 }  // namespace ramulus

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -13,10 +14,14 @@
 
 /// The only code that calls HDF5. Objects are named by their path in the file, such as "/spikes/a/node_ids".
 /// An element type `T` is double, float, std::byte, std::string, or an integer of 32 or 64 bits.
+/// Any thread may call it: one lock guards the library, since most builds of it have none of their own.
 namespace ramulus::hdf5 {
 
 /// Starts the library, which takes 2 ms. Otherwise its first use does.
 void start();
+
+/// Whether other users of this process's HDF5, such as h5py, may call it while one of our threads does.
+bool is_thread_safe();
 
 /// Owns an HDF5 identifier of any kind.
 class Handle {
@@ -82,12 +87,36 @@ class Reader {
 /// With checksums on its own structures, HDF5 notices damage to them. Its default format has none.
 enum class Format : std::uint8_t { standard, checksummed };
 
+/// The bytes of a file, for a writer that must know what goes where.
+class Storage {
+ public:
+  Storage() = default;
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  virtual ~Storage() = default;
+
+  virtual bool read(std::uint64_t address, std::span<std::byte> bytes) noexcept = 0;
+  /// Bytes that are `lasting` are appended rows, which are never written again.
+  virtual void write(std::uint64_t address, std::span<const std::byte> bytes, bool lasting) noexcept = 0;
+
+  std::uint64_t size = 0;
+  int failure = 0;  ///< The `errno` of the first read or write that failed.
+
+ protected:
+  bool succeeds(bool outcome) {
+    if (!outcome) failure = errno;
+    return outcome;
+  }
+};
+
 /// Writes a new file. Groups are made as they are needed. Every failure is a RunError with the cause,
 /// after which the writer may only be destroyed.
 class Writer {
  public:
   /// Errors call the file `name`.
   Writer(const std::filesystem::path& file, std::string name, Format format = Format::standard);
+  /// Adds to the file that the storage holds, if it holds one. The storage must outlive the writer.
+  Writer(Storage& storage, std::string name);
 
   /// A whole dataset, contiguous. With a `width` it is a matrix, given row after row.
   template <class T>
@@ -106,11 +135,16 @@ class Writer {
   void enum_attribute(const std::string& path, const std::string& name,
                       const std::vector<std::string>& labels, std::uint8_t value);
 
-  /// The file is valid only once this has returned.
+  /// Makes the file valid until the next write.
+  void flush();
+  /// Makes it valid for good.
   void close();
 
  private:
+  auto writing(const auto& action);
+
   std::string name_;
+  const Storage* storage_ = nullptr;
   Handle file_;
 };
 

@@ -9,18 +9,29 @@ static_assert(std::is_same_v<hid_t, std::int64_t>);
 
 Handle::~Handle() {
   if (id_ < 0) return;
-  prepare_thread();
+  const auto lock = lock_library();
   if (H5Idec_ref(id_) < 0) H5Eclear2(H5E_DEFAULT);
 }
 
-void prepare_thread() {
+std::unique_lock<std::recursive_mutex> lock_library() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
   // When closing a file fails, HDF5 1.10 frees it but keeps its id, then crashes on that id in its
   // exit handler. Handles close everything, so the handler is not needed.
   [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return lock;
 }
 
-void start() { prepare_thread(); }
+void start() { const auto lock = lock_library(); }
+
+bool is_thread_safe() {
+#ifdef H5_HAVE_THREADSAFE
+  return true;
+#else
+  return false;
+#endif
+}
 
 std::string last_cause() {
   std::string cause = "unknown HDF5 error";

@@ -1,9 +1,10 @@
 #pragma once
 
-// What hdf5_reader.cpp and hdf5_writer.cpp share. No other file includes this.
+// What the sources named hdf5_* share. No other file includes this.
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <stdexcept>
 #include <type_traits>
 
@@ -16,8 +17,13 @@ struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Comes before a thread's calls to HDF5.
-void prepare_thread();
+/// Must be held for every call to HDF5.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_library();
+
+/// The next file that is opened with these properties lies in the storage.
+void use_storage(hid_t access, Storage& storage);
+/// Names the buffer whose writing counts as lasting, until the next call.
+void note_lasting_rows(std::span<const std::byte> rows);
 
 /// Why this thread's last call failed: in the system's words if it was the system that refused.
 std::string last_cause();

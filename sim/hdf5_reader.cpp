@@ -8,7 +8,7 @@ namespace ramulus::hdf5 {
 namespace {
 
 auto reading(const std::string& file, const std::string& object, const auto& action) {
-  prepare_thread();
+  const auto lock = lock_library();
   const Watch watch(file);
   try {
     return action();
@@ -22,7 +22,7 @@ Handle open_file(const std::string& name) {
   if (!std::filesystem::is_regular_file(name, error)) {
     throw InputError({name}, error ? error.message() : "not a regular file");
   }
-  prepare_thread();
+  const auto lock = lock_library();
   const Watch watch(name);
   try {
     return owned(H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()));
@@ -176,7 +176,7 @@ std::vector<std::string> hard_links(hid_t file) {
 
 bool is_hdf5_file(const std::filesystem::path& file) {
   std::error_code error;
-  prepare_thread();
+  const auto lock = lock_library();
   return std::filesystem::is_regular_file(file, error) && H5Fis_hdf5(file.c_str()) > 0;
 }
 

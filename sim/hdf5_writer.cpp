@@ -1,17 +1,11 @@
+#include <memory>
+#include <system_error>
+
 #include "sim/errors.hpp"
 #include "sim/hdf5_calls.hpp"
 
 namespace ramulus::hdf5 {
 namespace {
-
-auto writing(const std::string& file_name, const auto& action) {
-  prepare_thread();
-  try {
-    return action();
-  } catch (const Failure& failure) {
-    throw RunError("cannot write " + file_name + ": " + failure.what());
-  }
-}
 
 /// Data bypasses HDF5's caches, so a write fails in the call that made it and not in a destructor.
 /// The cache of chunk indexes and strings is fixed, since it would grow with the recording.
@@ -26,12 +20,14 @@ void limit_caches(hid_t access) {
   checked(H5Pset_mdc_config(access, &cache));
 }
 
-Handle create_file(const std::filesystem::path& file, Format format) {
+Handle create_file(const std::filesystem::path& file, Format format, Storage* storage = nullptr) {
   const Handle access = file_access();
   limit_caches(access);
   checked(H5Pset_meta_block_size(access,
                                  std::size_t{8} * 1024));  // Headers that lie together are written together.
   if (format == Format::checksummed) checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  if (storage != nullptr) use_storage(access, *storage);
+  if (storage != nullptr && storage->size > 0) return owned(H5Fopen(file.c_str(), H5F_ACC_RDWR, access));
   return owned(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
 }
 
@@ -134,42 +130,72 @@ auto plain(std::span<const T> values) {
 
 }  // namespace
 
+auto Writer::writing(const auto& action) {
+  const auto lock = lock_library();
+  const auto error = [this](const std::string& cause) {
+    return RunError("cannot write " + name_ + ": " + cause);
+  };
+  const auto check_storage = [&] {
+    if (storage_ != nullptr && storage_->failure != 0)
+      throw error(std::generic_category().message(storage_->failure));
+  };
+  check_storage();
+  try {
+    if constexpr (std::is_void_v<decltype(action())>) {
+      action();
+      check_storage();
+    } else {
+      return action();
+    }
+  } catch (const Failure& failure) {
+    check_storage();
+    throw error(failure.what());
+  }
+}
+
+Writer::Writer(Storage& storage, std::string name)
+    : name_(std::move(name)),
+      storage_(&storage),
+      file_(writing([&] { return create_file(name_, Format::standard, &storage); })) {}
+
 Writer::Writer(const std::filesystem::path& file, std::string name, Format format)
-    : name_(std::move(name)), file_(writing(name_, [&] { return create_file(file, format); })) {}
+    : name_(std::move(name)), file_(writing([&] { return create_file(file, format); })) {}
 
 template <class T>
 void Writer::write(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width) {
-  writing(name_, [&] {
+  writing([&] {
     write_whole(file_, dataset, type_of<T>(), rows_of(values.size(), width), plain(values).data());
   });
 }
 
 template <class T>
 void Writer::append(const std::string& dataset, std::span<const T> values, std::optional<std::size_t> width) {
-  writing(name_, [&] {
+  writing([&] {
+    const auto forget = [](const Writer*) { note_lasting_rows({}); };
+    const std::unique_ptr<const Writer, decltype(forget)> noted(this);
+    note_lasting_rows(std::as_bytes(values));
     append_rows(file_, dataset, type_of<T>(), rows_of(values.size(), width), plain(values).data());
   });
 }
 
 void Writer::write_text(const std::string& dataset, std::string_view text) {
   if (text.empty()) text = {"\0", 1};  // HDF5 has no string type of size 0.
-  writing(name_, [&] { write_whole(file_, dataset, string_type(text.size()), {}, text.data()); });
+  writing([&] { write_whole(file_, dataset, string_type(text.size()), {}, text.data()); });
 }
 
 template <class T>
 void Writer::attribute(const std::string& path, const std::string& name, const T& value) {
-  writing(name_, [&] { write_attribute(file_, path, name, type_of<T>(), {}, plain<T>({&value, 1}).data()); });
+  writing([&] { write_attribute(file_, path, name, type_of<T>(), {}, plain<T>({&value, 1}).data()); });
 }
 
 void Writer::array_attribute(const std::string& path, const std::string& name,
                              std::span<const std::uint32_t> values) {
-  writing(name_,
-          [&] { write_attribute(file_, path, name, H5T_NATIVE_UINT32, {values.size()}, values.data()); });
+  writing([&] { write_attribute(file_, path, name, H5T_NATIVE_UINT32, {values.size()}, values.data()); });
 }
 
 void Writer::enum_attribute(const std::string& path, const std::string& name,
                             const std::vector<std::string>& labels, std::uint8_t value) {
-  writing(name_, [&] {
+  writing([&] {
     const Handle type = owned(H5Tenum_create(H5T_NATIVE_UINT8));
     std::uint8_t code = 0;
     for (const std::string& label : labels) {
@@ -180,8 +206,12 @@ void Writer::enum_attribute(const std::string& path, const std::string& name,
   });
 }
 
+void Writer::flush() {
+  writing([&] { checked(H5Fflush(file_, H5F_SCOPE_LOCAL)); });
+}
+
 void Writer::close() {
-  writing(name_, [&] { checked(H5Fclose(file_.release())); });
+  writing([&] { checked(H5Fclose(file_.release())); });
 }
 
 #define RAMULUS_INSTANTIATE(T)                                                                         \

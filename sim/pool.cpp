@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <condition_variable>
 #include <mutex>
 #include <vector>
+
+#include "sim/threads.hpp"
 
 namespace ramulus {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 class Round {
  public:
   Round(std::size_t count, unsigned threads, const PoolTask& task)
-      : count_(count), task_(task), workers_(threads), working_(threads), pool_(threads) {
-    for (Worker& worker : workers_) boost::asio::post(pool_, [this, &worker] { serve(worker); });
+      : count_(count), task_(task), pool_(threads), workers_(pool_.size()), working_(pool_.size()) {
+    for (Worker& worker : workers_) boost::asio::post(pool_.context(), [this, &worker] { serve(worker); });
   }
   Round(const Round&) = delete;
   Round& operator=(const Round&) = delete;
@@ -70,6 +71,7 @@ class Round {
 
   std::size_t count_;
   const PoolTask& task_;
+  Threads pool_;
   std::vector<Worker> workers_;
   std::atomic<std::size_t> next_ = 0;
   std::atomic<std::size_t> done_ = 0;
@@ -78,7 +80,6 @@ class Round {
   unsigned working_;
   std::exception_ptr error_;
   std::size_t error_index_ = 0;
-  boost::asio::thread_pool pool_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -30,6 +31,13 @@ class Buffer {
 
   /// The job that writes them. Nothing may be pushed afterwards.
   virtual WriteJob take_rest() = 0;
+  [[nodiscard]] virtual std::size_t rows() const = 0;
+  /// What `take_rest` would add to the file.
+  [[nodiscard]] virtual std::uint64_t bytes_left() const = 0;
+  /// Pushes the first rows of the same dataset in another file.
+  virtual void copy_from(const hdf5::Reader& file, std::size_t rows) = 0;
+  /// One with the same rows, for another recorder.
+  [[nodiscard]] virtual std::unique_ptr<Buffer> copy_for(Recorder& recorder) const = 0;
 };
 
 template <class T>
@@ -42,24 +50,33 @@ class BufferOf final : public Buffer {
         chunk_size_(chunk_size(width.value_or(1))) {}
 
   void push(T value) {
+    if (values_.size() == room_) [[unlikely]]
+      make_room();
     values_.push_back(std::move(value));
-    if (values_.size() == chunk_size_) send_chunk();
   }
   void push_row(std::span<const T> row) {
     if (row.size() != width_) throw std::invalid_argument("a row of the wrong width for " + path_);
+    while (values_.size() + row.size() > room_) make_room();
     values_.insert(values_.end(), row.begin(), row.end());
-    if (values_.size() == chunk_size_) send_chunk();
   }
-  [[nodiscard]] std::size_t rows() const { return (sent_ + values_.size()) / width_.value_or(1); }
+  [[nodiscard]] std::size_t rows() const override { return (sent_ + values_.size()) / width_.value_or(1); }
 
   WriteJob take_rest() override;
+  [[nodiscard]] std::uint64_t bytes_left() const override {
+    return (sent_ > 0 ? chunk_size_ : values_.size()) * bytes_on_disk;
+  }
+  void copy_from(const hdf5::Reader& file, std::size_t rows) override;
+  [[nodiscard]] std::unique_ptr<Buffer> copy_for(Recorder& recorder) const override;
 
  private:
+  static constexpr std::size_t bytes_on_disk = std::is_same_v<T, std::string> ? 3 * sizeof(T) : sizeof(T);
+
   /// Whole rows, of about 256 KiB together.
   static std::size_t chunk_size(std::size_t width) {
     if (width == 0) throw std::invalid_argument("a matrix needs at least one column");
     return width * std::max<std::size_t>(1, std::size_t{256} * 1024 / sizeof(T) / width);
   }
+  void make_room();
   void send_chunk();
 
   Recorder* recorder_;
@@ -67,6 +84,7 @@ class BufferOf final : public Buffer {
   std::optional<std::size_t> width_;
   std::size_t chunk_size_;
   std::size_t sent_ = 0;
+  std::size_t room_ = 0;  // For so many values there is memory, and space on the disk.
   std::vector<T> values_;
 };
 
@@ -97,11 +115,14 @@ class Matrix {
 
 /// Streams datasets into a staged HDF5 file, on a thread of its own. Memory holds one chunk for each
 /// dataset and a bounded queue: when the disk falls behind, a push waits. A failed write is thrown by a
-/// later push that fills a chunk, or by `commit`. Use a recorder and its columns from one thread at a time.
+/// later push, or by `commit`. Use a recorder and its columns from one thread at a time.
+///
+/// It claims space on the disk ahead of its rows, and keeps some memory back. So when either runs out, it can
+/// still complete its file, provided that its user calls `require_room` often and then stops.
 class Recorder {
  public:
   Recorder(const std::filesystem::path& target, bool overwrite);
-  /// Without a commit, leaves nothing behind.
+  /// Without a commit, leaves nothing behind but the last save.
   ~Recorder();
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
@@ -124,11 +145,40 @@ class Recorder {
   /// Queues any other write. Jobs run in order on the writer's thread, so they must own their data.
   void submit(WriteJob job);
 
-  /// Writes what is left, closes the file and moves it to the target.
+  /// Sets more space aside. Columns do so themselves, so this is for what will be written at the end.
+  void claim(std::uint64_t more_bytes);
+  /// Throws a RunError if the disk is nearly full, or `std::bad_alloc` if the memory is.
+  void require_room() const {
+    if (refusal_ != 0) [[unlikely]]
+      throw_refusal();
+  }
+  /// Whether the file can be completed with this much more in it.
+  [[nodiscard]] bool has_room_for(std::uint64_t bytes);
+  /// Gives up the memory that was kept back.
+  void free_spare_memory() { spare_memory_.reset(); }
+
+  using RowCounts = std::map<std::string, std::uint64_t>;  ///< By path.
+  [[nodiscard]] RowCounts rows() const;
+  /// Fills each column that is still empty with that many rows of another file.
+  void copy_from(const hdf5::Reader& file, const RowCounts& rows);
+
+  /// A copy of all that is recorded so far, which can be added to. Its `commit` makes it the save from which
+  /// `apply_save` restores a file, should this recorder never commit. Leave this one alone meanwhile.
+  [[nodiscard]] std::unique_ptr<Recorder> fork();
+
+  /// As StagedFile's.
+  void spare_target();
+  /// Writes what is left, closes the file and moves it to the target. May throw a NameClash.
   void commit();
 
  private:
   class Queue;
+  template <class T>
+  friend class BufferOf;
+
+  explicit Recorder(std::unique_ptr<Queue> queue);
+  void note_lack_of_memory();
+  [[noreturn]] void throw_refusal() const;
 
   template <class T>
   BufferOf<T>& add_buffer(const std::string& path, const std::string& units,
@@ -144,6 +194,9 @@ class Recorder {
   std::unique_ptr<Queue> queue_;
   std::map<std::string, std::unique_ptr<Buffer>> buffers_;
   std::vector<WriteJob> attributes_;
+  std::uint64_t promised_bytes_ = 0;
+  int refusal_ = 0;  // An `errno`.
+  std::unique_ptr<std::byte[]> spare_memory_;
 };
 
 }  // namespace ramulus

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <exception>
 #include <thread>
 #include <vector>
+
+#include "sim/threads.hpp"
 
 namespace ramulus {
 
@@ -14,7 +15,7 @@ namespace ramulus {
 class Team::Workers {
  public:
   explicit Workers(unsigned count) : pool_(count) {
-    for (unsigned i = 0; i < count; ++i) boost::asio::post(pool_, [this] { serve(); });
+    for (unsigned i = 0; i < pool_.size(); ++i) boost::asio::post(pool_.context(), [this] { serve(); });
   }
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -72,7 +73,7 @@ class Team::Workers {
   std::atomic<std::size_t> unfinished_ = 0;
   std::atomic<unsigned> round_ = 0;
   std::atomic<bool> dismissed_ = false;
-  boost::asio::thread_pool pool_;
+  Threads pool_;
 };
 
 Team::Team(unsigned threads) : threads_(std::max(threads, 1U)) {}

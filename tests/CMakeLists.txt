@@ -20,7 +20,7 @@ function(ramulus_tests name layer)
 endfunction()
 
 if(RAMULUS_THREAD_TESTS_ONLY) # TSan needs only the files of the suite "threads".
-  add_executable(engine_tests unit/sim/pool_test.cpp unit/sim/team_test.cpp unit/models/culture_test.cpp
+  add_executable(engine_tests unit/sim/pool_test.cpp unit/sim/team_test.cpp unit/sim/recording_file_test.cpp unit/models/culture_test.cpp
     unit/models/trees_test.cpp reference/experiment.cpp)
   target_link_libraries(engine_tests PRIVATE test_support ramulus_models)
   ramulus_build_quickly(engine_tests light)

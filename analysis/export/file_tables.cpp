@@ -8,6 +8,7 @@
 #include <memory>
 #include <numeric>
 
+#include "analysis/run_schema.hpp"
 #include "sim/hdf5.hpp"
 #include "sim/time.hpp"
 
@@ -89,7 +90,8 @@ class Tidier {
  public:
   explicit Tidier(const std::filesystem::path& path) : file_(std::make_shared<hdf5::Reader>(path)) {
     for (Dataset& dataset : file_->datasets()) {
-      if (!dataset.shape.empty()) groups_[group_of(dataset.path)].push_back(std::move(dataset));
+      const bool is_state = dataset.path.starts_with(std::string(run_schema::state) + "/");
+      if (!dataset.shape.empty() && !is_state) groups_[group_of(dataset.path)].push_back(std::move(dataset));
     }
   }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "python/bindings/termination.hpp"
+#include "sim/interrupt.hpp"
 #include "sim/throttle.hpp"
 
 namespace ramulus {
@@ -21,17 +23,25 @@ inline void warn(const std::string& message, int stack_level) {
 /// files are completed as they are when the command gets Ctrl-C.
 class LongCall {
  public:
-  /// For the work to ask often, on the thread that called `run`. False once a handler has raised.
+  /// For the work to ask often, on the thread that called `run`. False once a handler has raised, or a signal
+  /// waits to end the process.
   bool keep_going() {
-    if (raised_) return false;
+    if (raised_ || Termination::signal() != 0) return false;
     if (!looks_.is_due()) return true;
     const nanobind::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) raised_ = std::make_exception_ptr(nanobind::python_error());
     return !raised_;
   }
 
+  [[nodiscard]] std::string stop_reason() const {
+    if (const int signal = Termination::signal(); signal != 0)
+      return "it got the signal " + signal_name(signal);
+    return raised_ ? "Python was interrupted" : "the rig was left without being closed";
+  }
+
   /// Throws what `work` throws, or else what a handler raised.
   void run(const auto& work) {
+    const Termination termination;
     raised_ = nullptr;
     looks_.start_pause();
     {

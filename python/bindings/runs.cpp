@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <spdlog/spdlog.h>
 
 #include "python/bindings/bindings.hpp"
 #include "python/bindings/long_call.hpp"
@@ -13,6 +14,8 @@
 #include "scenarios/format/scenario_file.hpp"
 #include "scenarios/live_rig.hpp"
 #include "scenarios/protocol/stimulation.hpp"
+#include "scenarios/run/recovery.hpp"
+#include "sim/cpus.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -63,7 +66,9 @@ std::string check(const Source& source) {
 }
 
 RunOptions options_for(const std::optional<Path>& output, bool overwrite, unsigned threads, LongCall& call) {
-  return {output, overwrite, threads, [&call](const Progress&) { return call.keep_going(); }};
+  RunOptions options{output, overwrite, threads, [&call](const Progress&) { return call.keep_going(); }};
+  options.stop_reason = [&call] { return call.stop_reason(); };
+  return options;
 }
 
 std::pair<double, double> run(const Source& source, const Path& output, bool overwrite, unsigned threads) {
@@ -92,6 +97,8 @@ class GuardedRig {
       rig_.emplace(file, options_for(output, overwrite, threads, call_));
       pass_warnings(rig_->scenario());
     });
+    busy_ = false;
+    let_go();
   }
 
   LiveRig* operator->() {
@@ -101,15 +108,30 @@ class GuardedRig {
 
   void at_length(const auto& work) {
     LiveRig& rig = *operator->();
-    const auto free = [](bool* busy) { *busy = false; };
+    const auto free = [this](bool* busy) {
+      *busy = false;
+      let_go();
+    };
     const std::unique_ptr<bool, decltype(free)> claim(&(busy_ = true), free);
     call_.run([&] { work(rig); });
   }
 
  private:
+  // A signal that is to end the process waits for every open rig.
+  void let_go() {
+    if (busy_) return;
+    try {
+      if (Termination::signal() != 0) rig_->close(false);
+    } catch (const std::exception& error) {
+      spdlog::error("{}", error.what());
+    }
+    if (!rig_->is_open()) termination_.reset();
+  }
+
+  std::optional<Termination> termination_{[this] { let_go(); }};
   LongCall call_;
   std::optional<LiveRig> rig_;
-  bool busy_ = false;
+  bool busy_ = true;
 };
 
 using TrialRow =
@@ -182,6 +204,8 @@ void bind_runs(nb::module_& module) {
   module.def("parse", [](const Source& source) { open(source); });
   module.def("check", check, nb::call_guard<nb::gil_scoped_release>());
   module.def("run", run, "source"_a, "output"_a, "overwrite"_a, "threads"_a);
+  module.def("recover", recover_run, "output"_a, nb::call_guard<nb::gil_scoped_release>());
+  module.def("usable_cpus", usable_cpus);
   bind_rig(module);
 }
 

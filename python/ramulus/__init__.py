@@ -5,7 +5,7 @@ from ramulus._core import InputError, RunError
 from ramulus.batch import Batch, open_batch, run_batch, sweep
 from ramulus.rig import Rig, Trial
 from ramulus.run_file import Run, Spikes, Trace, open_run
-from ramulus.scenario import Scenario, example, examples, load, run
+from ramulus.scenario import Scenario, example, examples, load, recover, run
 
 __all__ = [
     "Batch",
@@ -22,6 +22,7 @@ __all__ = [
     "load",
     "open_batch",
     "open_run",
+    "recover",
     "run",
     "run_batch",
     "sweep",

@@ -45,7 +45,7 @@ class Run:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         _core.check_run_file(self.path)
-        self.file = h5py.File(self.path, "r")
+        self.file = h5py.File(self.path, "r", locking=False)  # Many clusters have no locks.
         self.summary: dict[str, Any] = json.loads(self.file["results/summary"][()])
         self.scenario_toml: str = self.file["provenance/scenario"].asstr()[()]
 

@@ -72,7 +72,10 @@ def run(
     force: bool = False,
     threads: int | None = None,
 ) -> Run:
-    """Runs a scenario, and opens its run file. Without `output` that is a temporary one."""
+    """Runs a scenario, and opens its run file. Without `output` that is a temporary one.
+
+    If `output` holds an unfinished part of the same run, the run goes on from there.
+    """
     source = as_scenario(scenario)._source
     with ExitStack() as cleanup:  # An open file outlives its name.
         path = Path(cleanup.enter_context(TemporaryDirectory()), "run.h5") if output is None else Path(output)
@@ -82,6 +85,11 @@ def run(
     if output is None:
         result.path = Path("(temporary)")
     return result
+
+
+def recover(output: PathLike) -> Run:
+    """Makes a run file of what a killed run or rig had saved for this output, and opens it."""
+    return Run(_core.recover(output))
 
 
 def examples() -> dict[str, str]:
@@ -102,7 +110,7 @@ def as_scenario(scenario: Scenario | PathLike) -> Scenario:
 
 def thread_count(name: str, wanted: int | None) -> int:
     if wanted is None:
-        return len(os.sched_getaffinity(0))
+        return _core.usable_cpus()
     if not 1 <= wanted <= 1024:
         raise _core.InputError(f"{name} must be from 1 to 1024, not {wanted}")
     return operator.index(wanted)

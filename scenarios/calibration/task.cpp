@@ -9,6 +9,7 @@
 #include "scenarios/calibration/findings.hpp"
 #include "scenarios/files/staged_text.hpp"
 #include "scenarios/run/jobs.hpp"
+#include "scenarios/run/run_files.hpp"
 
 namespace ramulus::calibration {
 namespace {
@@ -108,7 +109,7 @@ class CalibrationTask final : public Task {
     return save_ ? std::vector{*save_} : std::vector<std::filesystem::path>();
   }
 
-  bool run(const Scenario& /*scenario*/, const RunOptions& options, RunWriter* file,
+  bool run(const Scenario& /*scenario*/, const RunOptions& options, RunFiles& files,
            Json& summary) const override {
     summary.update(describe());
     try {
@@ -127,8 +128,10 @@ class CalibrationTask final : public Task {
       summary["silent_electrodes"] = cell.silent().size();
       const std::vector<std::string> doubts = add_findings(cell, found, given_, summary);
       if (folds_ > 0) add_errors(file_.answered, forecasts, summary);
-      if (folds_ > 0 && file != nullptr) record(file_.answered, forecasts, *file);
-      if (save_) save(*save_, options.overwrite, cell.scenario(doubts));
+      if (folds_ > 0 && files.file() != nullptr) record(file_.answered, forecasts, *files.file());
+      if (save_)
+        files.outputs().write(
+            *save_, [&](const auto& name, bool overwrite) { save(name, overwrite, cell.scenario(doubts)); });
     } catch (const Stopped&) {
       return false;
     }

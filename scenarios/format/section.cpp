@@ -263,7 +263,7 @@ void Section::note_input(std::string_view key, const std::filesystem::path& file
     known.set_value(cache->checksum(file));
     document_->checksums[absolute] = known.get_future();
   } else {
-    document_->checksums[absolute] = std::async(std::launch::async, checksum_of, file);
+    document_->checksums[absolute] = std::async(checksum_of, file);
   }
 }
 

@@ -1,5 +1,8 @@
 #include "scenarios/lattice/layer_recording.hpp"
 
+#include <ranges>
+
+#include "analysis/run_schema.hpp"
 #include "scenarios/lattice/regions.hpp"
 
 namespace ramulus::lattice {
@@ -13,7 +16,6 @@ constexpr std::uint64_t most_terms = 100'000;
 LayerRecording::LayerRecording(const Population& population, LayerBlock& block, RunWriter& file, Time now)
     : layer_(*population.lattice),
       block_(block),
-      file_(file),
       results_("/results/lattice/" + population.name),
       readings_(file, population.name),
       arrivals_(file, "/lattice/" + population.name + "/arrivals", {{{"time", "ms"}, {"input"}}}),
@@ -24,6 +26,26 @@ LayerRecording::LayerRecording(const Population& population, LayerBlock& block, 
   for (const std::string& name : layer_.input_names) names.push(name);
   if ((block.fibres() + layer_.axons.size()) * layer_.subintervals <= most_terms)
     counts_.assign(layer_.subintervals, std::vector<std::uint32_t>(layer_.axons.size()));
+  if (file.earlier() != nullptr && !counts_.empty())
+    count_earlier(file, "/lattice/" + population.name + "/arrivals");
+}
+
+void LayerRecording::count_earlier(const RunWriter& file, const std::string& group) {
+  constexpr std::uint64_t block = 1 << 16;
+  const hdf5::Reader& earlier = *file.earlier();
+  start_ = from_ms(earlier.attribute<double>("/", run_schema::start).value_or(0));
+  const std::uint64_t rows = file.earlier_rows(group + "/time");
+  for (std::uint64_t first = 0; first < rows; first += block) {
+    const std::uint64_t wanted = std::min(block, rows - first);
+    for (const auto& [time_ms, axon] :
+         std::views::zip(earlier.read<double>(group + "/time", first, wanted),
+                         earlier.read<std::uint64_t>(group + "/input", first, wanted))) {
+      if (from_ms(time_ms) >= counted_at_ + layer_.presentation()) return;
+      if (axon >= layer_.axons.size() || from_ms(time_ms) < layer_.start)
+        earlier.refuse(group + " is damaged");
+      count({from_ms(time_ms), axon});
+    }
+  }
 }
 
 void LayerRecording::record() {
@@ -43,11 +65,11 @@ void LayerRecording::count(const LayerBlock::Arrival& arrival) {
   if (presented == counted_at_) ++counts_[since / layer_.subinterval][arrival.axon];
 }
 
-void LayerRecording::finish(Time now) {
+void LayerRecording::finish(Time now, RunWriter& file) const {
   if (counted_at_ == never || now < counted_at_ + layer_.presentation()) return;
-  record_regions(file_, results_ + "/regions", layer_, counts_,
+  record_regions(file, results_ + "/regions", layer_, counts_,
                  (counted_at_ - layer_.start) / layer_.presentation());
-  file_.attribute(results_ + "/regions/grid/prediction", "start_ms", to_ms(counted_at_));
+  file.attribute(results_ + "/regions/grid/prediction", "start_ms", to_ms(counted_at_));
 }
 
 }  // namespace ramulus::lattice

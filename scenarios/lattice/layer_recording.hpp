@@ -10,19 +10,19 @@ namespace ramulus::lattice {
 /// Streams what a simulation's lattice neurons hear and compute into the run file (docs/lattice.md).
 class LayerRecording {
  public:
-  /// The population, its block and the file must outlive it.
+  /// The population and its block must outlive it.
   LayerRecording(const Population& population, LayerBlock& block, RunWriter& file, Time now);
 
   void record();
   /// Adds the decision regions for the spike counts of the first presentation that was heard whole, if any.
-  void finish(Time now);
+  void finish(Time now, RunWriter& file) const;
 
  private:
   void count(const LayerBlock::Arrival& arrival);
+  void count_earlier(const RunWriter& file, const std::string& group);
 
   const Layer& layer_;
   LayerBlock& block_;
-  RunWriter& file_;
   std::string results_;  // The group of what is not streamed.
   run_tables::LatticeReadings readings_;
   Rows<double, std::uint32_t> arrivals_;

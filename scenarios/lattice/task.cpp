@@ -5,6 +5,7 @@
 #include "scenarios/lattice/plan.hpp"
 #include "scenarios/lattice/regions.hpp"
 #include "scenarios/run/jobs.hpp"
+#include "scenarios/run/run_files.hpp"
 
 namespace ramulus::lattice {
 namespace {
@@ -63,8 +64,8 @@ Fold validate(const Plan& plan, const Training& training, const std::vector<std:
 // One run of a plan.
 class Work {
  public:
-  Work(const Plan& plan, const RunOptions& options, RunWriter* file, Json& summary)
-      : plan_(plan), options_(options), file_(file), summary_(summary) {}
+  Work(const Plan& plan, const RunOptions& options, RunFiles& files, Json& summary)
+      : plan_(plan), options_(options), outputs_(files.outputs()), file_(files.file()), summary_(summary) {}
 
   void run() {
     summary_.update(describe_plan(plan_));
@@ -75,7 +76,11 @@ class Work {
     add_size(classifier.circuit);
     if (plan_.questions) predict(classifier);
     if (file_ != nullptr) record_classifier(classifier);
-    if (plan_.save) save_classifier(*plan_.save, options_.overwrite, {plan_.names(), classifier});
+    if (plan_.save) {
+      outputs_.write(*plan_.save, [&](const auto& name, bool overwrite) {
+        save_classifier(name, overwrite, {plan_.names(), classifier});
+      });
+    }
     summary_["by_class"] = by_class_;
   }
 
@@ -208,7 +213,10 @@ class Work {
       summary_["prediction_accuracy"] =
           share(right, verdicts.size() - std::ranges::count(questions.answers, ""));
     }
-    if (plan_.predictions) write_predictions(verdicts);
+    if (plan_.predictions) {
+      outputs_.write(*plan_.predictions,
+                     [&](const auto& name, bool overwrite) { write_predictions(verdicts, name, overwrite); });
+    }
     if (file_ == nullptr) return;
     run_tables::Predictions table(*file_);
     for (const Verdict verdict : verdicts) table.push(verdict.label, verdict.claims);
@@ -232,9 +240,9 @@ class Work {
     return verdicts;
   }
 
-  void write_predictions(const Verdicts& verdicts) const {
+  void write_predictions(const Verdicts& verdicts, const std::filesystem::path& name, bool overwrite) const {
     const Questions& questions = *plan_.questions;
-    CsvWriter csv(*plan_.predictions, options_.overwrite);
+    CsvWriter csv(name, overwrite);
     for (const char* heading : {"line", "prediction", "claims"}) csv.text(heading);
     if (!questions.answers.empty()) csv.text("label");
     csv.end_row();
@@ -250,6 +258,7 @@ class Work {
 
   const Plan& plan_;
   const RunOptions& options_;
+  Outputs& outputs_;
   RunWriter* file_;
   Json& summary_;
   std::function<void()> pause_ = [this] { pause(options_, {1, 0, "prediction"}); };
@@ -269,10 +278,10 @@ class LatticeTask final : public Task {
     return paths;
   }
 
-  bool run(const Scenario& /*scenario*/, const RunOptions& options, RunWriter* file,
+  bool run(const Scenario& /*scenario*/, const RunOptions& options, RunFiles& files,
            Json& summary) const override {
     try {
-      Work(plan_, options, file, summary).run();
+      Work(plan_, options, files, summary).run();
     } catch (const Stopped&) {
       return false;
     }

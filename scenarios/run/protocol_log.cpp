@@ -68,11 +68,20 @@ void ProtocolLog::finish() {
   while (!open_sweeps_.empty()) write_first_sweep();
 }
 
+void ProtocolLog::take_up_earlier() {
+  file_.drop_earlier_rows("/sweeps", open_sweeps_.size());  // The earlier file's end cut them short.
+  if (file_.earlier_rows("/sweeps/data") > 0) make_sweep_tables();
+  if (file_.earlier_rows("/results/thresholds/step") > 0) thresholds_.emplace(file_);
+  if (file_.earlier_rows("/results/trains/step") > 0) trains_.emplace(file_);
+}
+
+void ProtocolLog::make_sweep_tables() {
+  sweeps_ = {run_tables::Sweeps(file_), file_.matrix("/sweeps/data", sweep_samples_, "mV")};
+  file_.attribute("/sweeps/data", "interval_ms", to_ms(sweep_interval_));
+}
+
 void ProtocolLog::write_first_sweep() {
-  if (!sweeps_) {
-    sweeps_ = {run_tables::Sweeps(file_), file_.matrix("/sweeps/data", sweep_samples_, "mV")};
-    file_.attribute("/sweeps/data", "interval_ms", to_ms(sweep_interval_));
-  }
+  if (!sweeps_) make_sweep_tables();
   Sweep& sweep = open_sweeps_.front();
   sweep.samples.resize(sweep_samples_, absent);
   sweeps_->rows.push(sweep.stimulus, to_ms(sweep.onset));

@@ -19,6 +19,9 @@ class ProtocolLog final : public Journal {
   void measured(const ThresholdResult& result) override;
   void measured(const TrainResult& result) override;
 
+  /// Makes the tables that the file takes over from an earlier one. Call it once the open sweeps are loaded.
+  void take_up_earlier();
+
   /// The run must pause just after this time.
   [[nodiscard]] Time next_sample() const;
   /// Call after each window.
@@ -42,6 +45,7 @@ class ProtocolLog final : public Journal {
   };
 
   [[nodiscard]] Time next_sample(const Sweep& sweep) const;
+  void make_sweep_tables();
   void write_first_sweep();
 
   const Rig& rig_;

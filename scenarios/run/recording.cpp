@@ -1,6 +1,7 @@
 #include "scenarios/run/recording.hpp"
 
 #include <map>
+#include <ranges>
 
 namespace ramulus {
 
@@ -16,6 +17,24 @@ Recording::Recording(const Scenario& scenario, const Culture& culture, const Rig
   }
   if (scenario.rig.array_records) detections_ = file.spikes("array");
   if (scenario.protocol.size() > 0) log_.emplace(scenario.recording, rig, file);
+  file.claim(closing_bytes());
+}
+
+// About what the closing tables and the state will take.
+std::uint64_t Recording::closing_bytes() const {
+  constexpr std::uint64_t for_each_node = 100;
+  constexpr std::uint64_t for_each_synapse = 100;
+  constexpr std::uint64_t sampled_synapses = 2000;  // As long as the rows of a weight sample.
+  std::uint64_t bytes = 0;
+  for (const auto& [index, population] : std::views::enumerate(scenario_.network.populations)) {
+    if (!population.type) continue;
+    std::uint64_t synapses = 0;
+    for (const CellBlock* block : culture_.blocks(index)) synapses += block->synapses();
+    bytes += for_each_node * population.size * culture_.cable(index).nodes();
+    bytes +=
+        for_each_synapse * (scenario_.recording.synapses ? synapses : std::min(synapses, sampled_synapses));
+  }
+  return bytes;
 }
 
 void Recording::record(const Observation& seen) {
@@ -32,47 +51,47 @@ void Recording::record(const Observation& seen) {
   if (log_) log_->record();
 }
 
-void Recording::finish() {
-  if (log_) log_->finish();
-  for (lattice::LayerRecording& layer : layers_) layer.finish(culture_.now());
+void Recording::finish(RunWriter& file) {
+  if (log_ && &file == &file_) log_->finish();  // In a fork, sweeps that are under way are left out.
+  for (lattice::LayerRecording& layer : layers_) layer.finish(culture_.now(), file);
   for (std::size_t index = 0; index < scenario_.network.populations.size(); ++index) {
     if (!scenario_.network.populations[index].type) continue;
-    write_cells(index);
+    write_cells(index, file);
     if (scenario_.recording.synapses) {
-      write_synapses(index);
+      write_synapses(index, file);
     } else if (scenario_.network.populations[index].size > 1) {
-      write_weight_sample(index);
+      write_weight_sample(index, file);
     }
   }
   if (!scenario_.source_names.empty()) {
-    auto names = file_.column<std::string>("/cells/input/name");
+    auto names = file.column<std::string>("/cells/input/name");
     for (const std::string& name : scenario_.source_names) names.push(name);
   }
-  if (!scenario_.rig.array.electrodes.empty()) write_electrodes();
+  if (!scenario_.rig.array.electrodes.empty()) write_electrodes(file);
 }
 
-void Recording::write_cells(std::size_t index) {
+void Recording::write_cells(std::size_t index, RunWriter& file) const {
   const Population& population = scenario_.network.populations[index];
-  run_tables::Cells cells(file_, population.name);
+  run_tables::Cells cells(file, population.name);
   for (std::uint32_t cell = 0; cell < population.size; ++cell) {
     const Pose pose = rig_.pose_of({index, cell});
     cells.push(pose.x_um, pose.y_um, pose.angle_deg);
   }
   if (population.type->segments.empty()) return;
-  file_.write_morphology(population.name, *population.type->morphology);
-  run_tables::Gains gains(file_, population.name);
+  file.write_morphology(population.name, *population.type->morphology);
+  run_tables::Gains gains(file, population.name);
   culture_.for_each_gain(
       index, [&](std::uint32_t cell, int segment, double gain) { gains.push(cell, segment, gain); });
 }
 
-void Recording::write_synapses(std::size_t index) {
+void Recording::write_synapses(std::size_t index, RunWriter& file) const {
   std::map<std::string_view, run_tables::Synapses> tables;
   for (const CellBlock* block : culture_.blocks(index)) {
     block->for_each_synapse([&](const SynapseView& synapse) {
       auto table = tables.find(synapse.name);
       if (table == tables.end()) {
         table = tables
-                    .try_emplace(synapse.name, file_, scenario_.network.populations[index].name,
+                    .try_emplace(synapse.name, file, scenario_.network.populations[index].name,
                                  std::string(synapse.name))
                     .first;
       }
@@ -84,7 +103,7 @@ void Recording::write_synapses(std::size_t index) {
 }
 
 // Enough for a histogram. It reads only the first block, so its cost does not grow with the culture.
-void Recording::write_weight_sample(std::size_t index) {
+void Recording::write_weight_sample(std::size_t index, RunWriter& file) const {
   constexpr std::uint64_t wanted = 10'000;
   const Population& population = scenario_.network.populations[index];
   std::uint64_t synapses = 0;
@@ -98,20 +117,20 @@ void Recording::write_weight_sample(std::size_t index) {
     if (synapse.cell >= cells) return;
     const std::string group = "/results/weight_sample/" + population.name + "/" + std::string(synapse.name);
     const Table::Headings headings{{{"node_ids"}, {"weight", "mV"}, {"gain", "1"}}};
-    tables.try_emplace(synapse.name, file_, group, headings)
+    tables.try_emplace(synapse.name, file, group, headings)
         .first->second.push(synapse.cell, synapse.weight_mv, synapse.gain);
   });
 }
 
-void Recording::write_electrodes() {
-  run_tables::Electrodes electrodes(file_);
+void Recording::write_electrodes(RunWriter& file) const {
+  run_tables::Electrodes electrodes(file);
   int index = 0;
   for (const Electrode& electrode : scenario_.rig.array.electrodes) {
     const Point position = rig_.position_of(index++);
     electrodes.push(electrode.label, position.x, position.y, electrode.coupling);
   }
   if (rig_.touchpoints().empty()) return;
-  run_tables::Contacts contacts(file_);
+  run_tables::Contacts contacts(file);
   for (const auto& [electrode, touchpoints] : rig_.touchpoints()) {
     for (const auto& [id, passage, contact] : touchpoints) {
       contacts.push(rig_.label_of(electrode), scenario_.network.populations[id.population].name, id.cell,

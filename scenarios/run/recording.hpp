@@ -16,14 +16,15 @@ class Recording {
   /// Null without a protocol.
   [[nodiscard]] ProtocolLog* log() { return log_ ? &*log_ : nullptr; }
   void record(const Observation& seen);
-  /// Adds the state in which the run ended.
-  void finish();
+  /// Adds the state in which the run ended to its own file, or the present one to a fork of that.
+  void finish(RunWriter& file);
 
  private:
-  void write_cells(std::size_t index);
-  void write_synapses(std::size_t index);
-  void write_weight_sample(std::size_t index);
-  void write_electrodes();
+  [[nodiscard]] std::uint64_t closing_bytes() const;
+  void write_cells(std::size_t index, RunWriter& file) const;
+  void write_synapses(std::size_t index, RunWriter& file) const;
+  void write_weight_sample(std::size_t index, RunWriter& file) const;
+  void write_electrodes(RunWriter& file) const;
 
   const Scenario& scenario_;
   const Culture& culture_;

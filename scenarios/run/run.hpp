@@ -28,6 +28,8 @@ struct RunOptions {
   /// Where a run without `output` keeps its state, now and then and when it is stopped. The same scenario
   /// goes on from there, and removes the file when it has finished.
   std::optional<std::filesystem::path> progress_file = std::nullopt;
+  /// Asked once `keep_going` has given false, for the run file.
+  std::function<std::string()> stop_reason = nullptr;
 };
 
 struct RunResult {
@@ -35,6 +37,7 @@ struct RunResult {
   std::string summary_json;
   double build_seconds = 0;
   double run_seconds = 0;
+  bool was_done = false;  ///< Whether the output held the whole run already, so that nothing was run.
 };
 
 /// Throws an InputError for a checkpoint that the scenario cannot load.
@@ -46,7 +49,8 @@ std::vector<std::filesystem::path> outputs_of(const Scenario& scenario);
 /// Throws an InputError for an output that cannot be written, or that would replace an input.
 void check_targets(const Scenario& scenario, const RunOptions& options);
 
-/// Throws an InputError before anything is run or written, or later a RunError, which leaves no run file.
+/// Goes on from an unfinished file of the same run, if the output is one. Throws an InputError before
+/// anything is run or written, or later a RunError, after the run file has been completed (docs/endings.md).
 RunResult run_scenario(Scenario scenario, const RunOptions& options);
 
 }  // namespace ramulus

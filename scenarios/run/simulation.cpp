@@ -10,9 +10,11 @@
 
 namespace ramulus {
 
-Simulation::Simulation(Scenario& scenario, const RunOptions& options, const Checkpoint* checkpoint)
-    : scenario_(scenario), options_(options), experiment_(scenario, options.threads) {
-  if (checkpoint != nullptr) load_state(*checkpoint, experiment_);
+Simulation::Simulation(Scenario& scenario, const RunOptions& options, RunFiles& files)
+    : scenario_(scenario), options_(options), files_(files), experiment_(scenario, options.threads) {
+  const Checkpoint* loaded = files.starting_state();
+  if (loaded != nullptr) load_state(*loaded, experiment_);
+  files.schedule().rest_after(coarse_now() - built_from_);  // A save takes about as long.
   if (scenario.protocol.size() == 0) {
     const Time end = experiment_.began + scenario.duration;
     if (end < now()) {
@@ -25,39 +27,91 @@ Simulation::Simulation(Scenario& scenario, const RunOptions& options, const Chec
   const Time save_at = experiment_.began + scenario.checkpoint.save_at;
   if (save_at >= now()) save_at_ = std::min(save_at, never);
 
-  if (options.output) file_.emplace(*options.output, options.overwrite, scenario.provenance);
-  probes_.emplace(scenario.recording.probes, experiment_.culture, experiment_.rig, experiment_.readings,
-                  file_ ? &*file_ : nullptr);
-  if (!file_) return;
-  file_->attribute("/", "start_ms", to_ms(now()));
-  recording_.emplace(scenario, experiment_.culture, experiment_.rig, *file_);
-  if (log() == nullptr) return;
-  experiment_.lab.write_to(*log());
-  if (scenario.checkpoint.resumes) load_sweeps(*checkpoint, *log());
+  files.open(now());
+  if (files.is_done()) return;
+  // An earlier attempt has saved at the time that the user asked for.
+  saved_ = files.goes_on() && save_at < now() && std::filesystem::exists(scenario.checkpoint.save.value());
+  begin_recording(loaded);
+  if (files.keeps_state() && scenario.checkpoint.resumes) files.note_state(*loaded);
+  files.drop_starting_state();
+}
+
+void Simulation::begin_recording(const Checkpoint* loaded) {
+  RunWriter* file = files_.file();
+  probes_.emplace(scenario_.recording.probes, experiment_.culture, experiment_.rig, experiment_.readings,
+                  file);
+  if (file == nullptr) return;
+  recording_.emplace(scenario_, experiment_.culture, experiment_.rig, *file);
+  if (log() != nullptr) {
+    experiment_.lab.write_to(*log());
+    if (scenario_.checkpoint.resumes) load_sweeps(*loaded, *log());
+    log()->take_up_earlier();
+  }
+  file->copy_earlier();
 }
 
 bool Simulation::go(const std::function<void(const Observation&)>& watch) {
-  while (!options_.keep_going || options_.keep_going(progress())) {
-    if (now() == save_at_) {
-      save();
-    } else if (now() < experiment_.lab.wakes_at()) {
-      const Observation& seen = advance();
-      if (watch) watch(seen);
-    } else if (!proceed()) {
-      return true;
+  try {
+    while (!options_.keep_going || options_.keep_going(progress())) {
+      if (!step(watch)) return true;
     }
+    return false;
+  } catch (const RunawayError&) {
+    is_whole_ = true;
+    fail();
+  } catch (...) {
+    fail();
   }
-  return false;
+}
+
+// False when there is nothing left to do.
+bool Simulation::step(const std::function<void(const Observation&)>& watch) {
+  if (now() == save_at_) {
+    save_progress();  // Else a kill would leave a checkpoint that stands in the way of the same command.
+    save_checkpoint();
+    return true;
+  }
+  const bool waits = now() < experiment_.lab.wakes_at();
+  if (waits && recording_) files_.file()->require_room();
+  is_whole_ = false;
+  const Observation* seen = waits ? &advance() : nullptr;
+  const bool goes_on = waits || proceed();
+  is_whole_ = true;
+  if (waits && watch) watch(*seen);
+  if (waits && files_.save_is_due()) save_progress();
+  return goes_on;
 }
 
 std::string Simulation::finish(bool finished) {
-  if (scenario_.checkpoint.save && !saved_) save();
-  std::string summary = text_of(summarise(experiment_, finished));
-  if (recording_) {
-    recording_->finish();
-    file_->attribute("/", "stop_ms", to_ms(now()));
-    file_->finish(summary, finished);
+  try {
+    if (scenario_.checkpoint.save && !saved_) {
+      if (recording_ && (!options_.overwrite || scenario_.checkpoint.resumes)) save_progress();
+      save_checkpoint();
+    }
+    if (!finished && files_.keeps_state()) files_.note_state(state());
+  } catch (...) {
+    fail();
   }
+  return files_.end(finished ? Ending{} : files_.stopped(), now(),
+                    std::bind_front(&Simulation::complete, this));
+}
+
+void Simulation::fail() {
+  if (RunWriter* file = files_.file()) file->free_spare_memory();
+  try {
+    if (is_whole_ && files_.keeps_state()) files_.note_state(state());
+    if (is_whole_ && scenario_.checkpoint.save && !saved_) save_checkpoint();
+  } catch (const std::exception& error) {
+    spdlog::debug("the last state could not be saved: {}", error.what());  // The recording matters more.
+  }
+  files_.fail(now(), std::bind_front(&Simulation::complete, this));
+}
+
+Checkpoint Simulation::state() { return save_state(experiment_, log()); }
+
+nlohmann::ordered_json Simulation::complete(RunWriter* file) {
+  nlohmann::ordered_json summary = summarise(experiment_);
+  if (file != nullptr) recording_->finish(*file);
   return summary;
 }
 
@@ -89,9 +143,13 @@ const Observation& Simulation::advance() {
   return seen;
 }
 
-void Simulation::save() {
-  write_checkpoint(*scenario_.checkpoint.save, options_.overwrite, save_state(experiment_, log()));
-  spdlog::info("saved the state at {:g} ms in {}", to_ms(now()), scenario_.checkpoint.save->string());
+void Simulation::save_progress() {
+  files_.save([this] { return state(); }, now(), std::bind_front(&Simulation::complete, this));
+}
+
+void Simulation::save_checkpoint() {
+  const std::filesystem::path name = files_.write_checkpoint(state());
+  spdlog::info("saved the state at {:g} ms in {}", to_ms(now()), name.string());
   save_at_ = never;
   saved_ = true;
 }

@@ -137,10 +137,10 @@ Json probe_readings(const Experiment& experiment) {
 
 }  // namespace
 
-Json summarise(const Experiment& experiment, bool finished) {
+Json summarise(const Experiment& experiment) {
   const Scenario& scenario = experiment.scenario;
   const Lab& lab = experiment.lab;
-  Json json = {{"finished", finished}, {"seed", scenario.provenance.seed}};
+  Json json = {{"seed", scenario.provenance.seed}};
   add_activity(json, experiment);
   if (scenario.protocol.size() > 0) {
     json["pair_found"] = lab.notebook.has_pair();
@@ -155,6 +155,14 @@ Json summarise(const Experiment& experiment, bool finished) {
   }
   if (scenario.rig.patch) json["changed_segments"] = changed_segments(experiment, scenario.rig.patch->cell);
   if (!scenario.recording.probes.empty()) json["probes"] = probe_readings(experiment);
+  return json;
+}
+
+Json with_ending(const Json& summary, const Ending& ending) {
+  Json json = {{"finished", ending.kind == Ending::Kind::finished}};
+  if (ending.kind != Ending::Kind::finished)
+    json.update({{"ending", ending.name()}, {"reason", ending.reason}});
+  json.update(summary);
   return json;
 }
 

@@ -21,14 +21,18 @@ double work_of(const Plan& plan, const Lesson& lesson) {
 
 }  // namespace
 
-Course::Course(const Plan& plan, const Scenario& scenario, const RunOptions& options)
+Course::Course(const Plan& plan, const Scenario& scenario, const RunOptions& options, RunFiles& files,
+               RunFiles::Completion complete)
     : plan_(plan),
       scenario_(scenario),
       options_(options),
+      files_(files),
+      complete_(std::move(complete)),
       team_(options.threads),
       classifier_{plan.data.classes, plan.data.columns, {}, {}} {
-  if (!scenario.checkpoint.load) return;
-  const auto checkpoint = read_matching_checkpoint(scenario.checkpoint, options.input_cache);
+  const Checkpoint* checkpoint = files.starting_state();
+  if (checkpoint == nullptr) return;
+  files.note_state(*checkpoint);
   Archive(checkpoint->parts.at("course"))(marks_, curve_, classifier_.members);
   resumed_trainer_ = checkpoint->parts.at("trainer");
 }
@@ -76,6 +80,7 @@ void Course::train_member(const Lesson& lesson, const Subset& subset) {
       pause(options_, {fraction_, 0, step_});
       trainer_->step();
       if (std::chrono::steady_clock::now() > saved_at_ + time_between_saves) save();
+      if (files_.save_is_due()) files_.save([this] { return state(); }, 0, complete_);
     }
   } catch (const Stopped&) {
     save();
@@ -122,14 +127,22 @@ void Course::mark() {
   marks_.push_back(marks);
 }
 
-void Course::save() {
-  saved_at_ = std::chrono::steady_clock::now();
-  if (!scenario_.checkpoint.save) return;
+Checkpoint Course::state() {
   Checkpoint checkpoint = checkpoint_of(scenario_);
   checkpoint.parts["course"] = saved(marks_, curve_, classifier_.members);
   checkpoint.parts["trainer"] = trainer_ ? saved(*trainer_) : std::vector<std::byte>();
-  write_checkpoint(*scenario_.checkpoint.save, options_.overwrite || has_saved_, checkpoint);
-  has_saved_ = true;
+  return checkpoint;
+}
+
+void Course::save() {
+  saved_at_ = std::chrono::steady_clock::now();
+  if (scenario_.checkpoint.save) {
+    // Else a kill would leave a checkpoint that stands in the way of the same command.
+    if (!files_.outputs().may_replace(*scenario_.checkpoint.save))
+      files_.save([this] { return state(); }, 0, complete_);
+    files_.write_checkpoint(state());
+  }
+  if (files_.keeps_state()) files_.note_state(state());
 }
 
 }  // namespace ramulus::trees

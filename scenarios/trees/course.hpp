@@ -4,6 +4,7 @@
 
 #include "models/trees/trainer.hpp"
 #include "scenarios/run/jobs.hpp"
+#include "scenarios/run/run_files.hpp"
 #include "scenarios/trees/plan.hpp"
 
 namespace ramulus::trees {
@@ -27,8 +28,9 @@ struct Marks {
 /// Works through a plan's lessons, member after member, with the scenario's checkpoints.
 class Course {
  public:
-  /// All three must outlive it. Loads the checkpoint to resume.
-  Course(const Plan& plan, const Scenario& scenario, const RunOptions& options);
+  /// The first four must outlive it. `complete` makes a run file of the course as it stands.
+  Course(const Plan& plan, const Scenario& scenario, const RunOptions& options, RunFiles& files,
+         RunFiles::Completion complete);
 
   /// Trains and marks all that is left. If it throws Stopped, the checkpoint has been saved.
   void run();
@@ -45,11 +47,14 @@ class Course {
   void note_epoch(const Model& model, const Lesson& lesson, const Subset& subset);
   [[nodiscard]] Scores score_of(std::span<const Model> members, const Subset& subset);
   void mark();
+  [[nodiscard]] Checkpoint state();
   void save();
 
   const Plan& plan_;
   const Scenario& scenario_;
   const RunOptions& options_;
+  RunFiles& files_;
+  RunFiles::Completion complete_;
   Team team_;
 
   std::vector<Marks> marks_;  // Of the lessons that are over.
@@ -61,7 +66,6 @@ class Course {
 
   double fraction_ = 0;
   std::string step_;
-  bool has_saved_ = false;
   std::chrono::steady_clock::time_point saved_at_ = std::chrono::steady_clock::now();
 };
 

@@ -211,6 +211,7 @@ void read_checkpoint_keys(const Section& section, Scenario& scenario) {
   CheckpointPlan& plan = scenario.checkpoint;
   if (section.has("save")) plan.save = section.path("save");
   if (section.has("resume")) plan.load = section.input_file("resume");
+  plan.every_seconds = read_save_interval(section);
   plan.resumes = plan.load.has_value();
   plan.model_settings["seed"] = std::to_string(scenario.provenance.seed);
 }

@@ -108,22 +108,31 @@ class TreesTask final : public Task {
     return {};
   }
 
-  bool run(const Scenario& scenario, const RunOptions& options, RunWriter* file,
+  bool run(const Scenario& scenario, const RunOptions& options, RunFiles& files,
            Json& summary) const override {
     summary.update(describe());
-    Course course(plan_, scenario, options);
+    Course course(plan_, scenario, options, files, [&](RunWriter* save) {
+      if (save != nullptr) write_curve(course, *save);
+      return summary;
+    });
+    RunWriter* file = files.file();
     bool finished = true;
     try {
       course.run();
-      if (plan_.save)
-        save_classifier(*plan_.save, options.overwrite, course.classifier(),
-                        scenario.provenance.scenario_toml);
+      if (plan_.save) {
+        files.outputs().write(*plan_.save, [&](const auto& name, bool overwrite) {
+          save_classifier(name, overwrite, course.classifier(), scenario.provenance.scenario_toml);
+        });
+      }
       add_marks(course, summary);
       if (plan_.lessons.size() > 1) add_power_law(plan_, course, summary);
       if (file != nullptr) write_predictions(plan_.data, course.test_scores(), *file);
       if (plan_.volleys) add_volleys(plan_, course, options, file, summary);
     } catch (const Stopped&) {
       finished = false;
+    } catch (...) {
+      if (file != nullptr) write_curve(course, *file);
+      throw;
     }
     if (file != nullptr) write_curve(course, *file);
     return finished;

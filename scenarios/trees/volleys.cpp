@@ -48,8 +48,8 @@ class Player {
     advance(start + plan_.volleys->interval);
   }
 
-  void finish() {
-    if (recording_) recording_->finish();
+  void finish(RunWriter* file) {
+    if (recording_) recording_->finish(*file);
   }
 
  private:
@@ -140,7 +140,7 @@ std::vector<Scores> play_volleys(const Plan& plan, const Classifier& classifier,
       levels->push(std::vector<float>(scores.of(example).begin(), scores.of(example).end()));
     }
   }
-  player.finish();
+  player.finish(file);
   return all;
 }
 

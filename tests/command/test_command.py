@@ -175,13 +175,17 @@ class Endings(CommandTest):
         self.write("run.h5", "old")
         for room in (0, 2000, size // 2, size - 1):
             with self.subTest(room=room):
-                self.assert_fails(
-                    words,
-                    1,
-                    ".*run.h5.*File too large",
+                result = self.ramulus(
+                    *words,
+                    status=1,
                     preexec_fn=lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
                 )
+                self.assertRegex(result.stderr, r"\Aerror: .*run.h5.*File too large.*\n\Z")
                 self.assertEqual(self.output.read_text(), "old")
+                if room > 2000:
+                    self.assertGreater(self.json_of("show", "run.1.h5")["duration_ms"], 0)
+                    (self.folder / "run.1.h5").unlink()
+                self.assertEqual(self.files(), ["run.h5", "s.toml"])
         self.assert_rerun_works("--force")
 
     def test_ctrl_c_leaves_a_readable_file_marked_unfinished(self):
@@ -197,7 +201,7 @@ class Endings(CommandTest):
         self.assertIn("UNFINISHED", self.ramulus("show", "run.h5").stdout)
 
     def test_runaway_activity_ends_at_the_stated_limit(self):
-        words = ["run", EXAMPLES / "culture.toml", "-o", "run.h5", *sets("connections.recurrent.weight_mv=2")]
+        words = ["run", EXAMPLES / "culture.toml", *sets("connections.recurrent.weight_mv=2")]
         self.assert_fails(words, 1, "activity ran away .*limits.rate_hz = 400")
         words += sets("limits.rate_hz=1e6", "limits.pending_events=100000")
         self.assert_fails(words, 1, "activity ran away .*limits.pending_events = 100000")

@@ -32,6 +32,7 @@ ELSEWHERE = {
         r"(\S+/)?pip (install|wheel) \.",
     ],
     "scripts/test-slurm": [r"scripts/test-slurm", r"ramulus batch .* --slurm .*"],
+    "test_resuming.py, after a kill": [r"ramulus recover FILE\.h5"],
     "test_install.py": [r"cmake --install build .*"],
     "test_trees.py, from a local mirror": [r"scripts/get-mnist.*"],
     "test_export.py": [r"ramulus export run\.h5 --format nwb"],

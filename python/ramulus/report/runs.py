@@ -22,7 +22,8 @@ BY_KIND = {
 def run_page(run: Run) -> Page:
     version = run.file.attrs["program_version"]
     about = f"Computed by ramulus {version}, with seed {run.file.attrs['seed']}."
-    notes = [] if run.file.attrs["finished"] else ["This run was stopped before its end."]
+    reason = f": {run.summary['reason']}" if "reason" in run.summary else ""
+    notes = [] if run.file.attrs["finished"] else [f"This run was stopped before its end{reason}."]
     return Page(run.path.name, about, run.summary, run.scenario_toml, notes)
 
 

@@ -53,7 +53,7 @@ TEST_CASE("a damaged checkpoint is refused, unless the damage is to unused bytes
 TEST_CASE("a checkpoint and a run file are told apart") {
   const test::Scratch scratch;
   write_checkpoint(scratch / "c.h5", false, sample());
-  RunWriter(scratch / "run.h5", false, {}).finish("{}", true);
+  RunWriter(scratch / "run.h5", false, {}).finish("{}");
   CHECK(test::message_of<InputError>([&] {
           read_checkpoint(scratch / "run.h5");
         }).ends_with("run.h5: this is a run file, not a checkpoint"));

@@ -15,7 +15,8 @@ TEST_CASE("a run file gives back its summary and provenance") {
   const test::Scratch scratch;
   const Provenance provenance{"seed = 1\n", ~std::uint64_t{0}, {{"cell.swc", "crc32:01"}}};
   for (const bool finished : {false, true}) {
-    RunWriter(scratch / "run.h5", true, provenance).finish(R"({"rate_hz":1})", finished);
+    RunWriter(scratch / "run.h5", true, provenance)
+        .finish(R"({"rate_hz":1})", {finished ? Ending::Kind::finished : Ending::Kind::stopped, ""});
     const RunSummary summary = read_run_summary(scratch / "run.h5");
     CHECK(summary.summary_json == R"({"rate_hz":1})");
     CHECK(summary.finished == finished);

@@ -54,12 +54,29 @@ TEST_CASE("an unfit target is refused with the cause") {
   CHECK(refusal("", true) == "output: the file name is empty");
 }
 
-TEST_CASE("a file that appears during the run is not replaced") {
+TEST_CASE("a file that appears during the run is not replaced, and ours gets another name") {
+  for (const bool overwrite : {false, true}) {
+    const test::Scratch scratch;
+    StagedFile staged(scratch / "out.h5", overwrite);
+    std::ofstream(staged.temporary()) << "ours";
+    const auto target = scratch.write("out.h5", "theirs");
+    const auto next = scratch.write("out.1.h5", "also theirs");
+    CHECK_THROWS_AS(staged.commit(), NameClash);
+    CHECK(first_line(target) == "theirs");
+    CHECK(first_line(next) == "also theirs");
+    CHECK(first_line(scratch / "out.2.h5") == "ours");
+  }
+}
+
+TEST_CASE("a staged file is committed even if its temporary name was removed") {
   const test::Scratch scratch;
   StagedFile staged(scratch / "out", false);
-  const auto target = scratch.write("out", "theirs");
-  CHECK_THROWS_AS(staged.commit(), InputError);
-  CHECK(first_line(target) == "theirs");
+  std::ofstream(staged.temporary()) << "ours";
+  fs::remove(staged.temporary());
+  const auto other = scratch.write(".out.partial", "another writer's");
+  staged.commit();
+  CHECK(first_line(scratch / "out") == "ours");
+  CHECK(first_line(other) == "another writer's");
 }
 
 TEST_CASE("a second run at one target is refused and does not disturb the first") {

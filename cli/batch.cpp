@@ -1,15 +1,18 @@
 #include "scenarios/batch/batch.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/App.hpp>
+#include <charconv>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "cli/heaps.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/verbs.hpp"
+#include "sim/cpus.hpp"
 #include "sim/interrupt.hpp"
 
 namespace ramulus {
@@ -21,18 +24,34 @@ struct BatchArguments {
   std::vector<std::string> overrides;
   std::optional<unsigned> jobs;
   bool keep_runs = false;
+  bool set_aside = false;
   bool dry_run = false;
   bool json = false;
-  std::optional<std::size_t> slurm_tasks;
+  std::optional<std::string> slurm_tasks;
   std::vector<std::string> sbatch;
   std::optional<std::pair<std::size_t, std::size_t>> share;
+  std::optional<std::string> point_list;
+  std::optional<std::string> requeue;
   bool merge = false;
 };
 
-// A scheduler may allow fewer than the machine has.
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+constexpr const char* worker_verb = "batch-worker";
+constexpr const char* this_program = "/proc/self/exe";  // Even if its file has been replaced since.
+
+// --slurm is TASKS or TASKS%AT_ONCE.
+SlurmOptions slurm_options(const BatchArguments& arguments, std::string_view tasks) {
+  const auto count_in = [&](std::string_view text) {
+    std::size_t count = 0;
+    const char* end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, count).ptr == end && count >= 1 && count <= 1'000'000) return count;
+    throw InputError({fmt::format("--slurm {}", tasks)},
+                     "takes 1 to 1000000 tasks, as in 50, or 50%4 to run 4 of them at once");
+  };
+  const std::size_t percent = tasks.find('%');
+  SlurmOptions slurm{count_in(tasks.substr(0, percent)), std::nullopt, arguments.jobs,
+                     std::filesystem::read_symlink(this_program), arguments.sbatch};
+  if (percent != std::string_view::npos) slurm.tasks_at_once = count_in(tasks.substr(percent + 1));
+  return slurm;
 }
 
 // Each stage has a bar, and so a time left, of its own.
@@ -77,17 +96,18 @@ int list_points(const BatchOptions& options, bool json, StageBar& bar) {
 }
 
 BatchResult carry_out(const BatchArguments& arguments, const BatchOptions& options) {
-  if (arguments.share) return run_share(options, {arguments.share->first, arguments.share->second});
+  if (arguments.share)
+    return run_share(options, {arguments.share->first, arguments.share->second, arguments.point_list});
   if (arguments.merge) return merge_batch(options);
   if (!arguments.slurm_tasks) return run_batch(options);
-  return submit_batch(options, {*arguments.slurm_tasks, arguments.jobs,
-                                std::filesystem::read_symlink("/proc/self/exe"), arguments.sbatch});
+  return submit_batch(options, slurm_options(arguments, *arguments.slurm_tasks));
 }
 
 void print_result(const BatchArguments& arguments, const BatchResult& result) {
-  if (result.array_job) {
+  if (result.merge_job) {
     fmt::print("Submitted {} of {} points as Slurm array {}. Job {} will write the table in {}.\n",
-               result.missing, result.points, *result.array_job, *result.merge_job, *arguments.folder);
+               result.missing, result.points, fmt::join(result.array_jobs, ", "), *result.merge_job,
+               *arguments.folder);
     return;
   }
   fmt::print("{} point{}: {} run now, {} done before, {} failed, {} missing.\n", result.points,
@@ -95,6 +115,17 @@ void print_result(const BatchArguments& arguments, const BatchResult& result) {
   if (!arguments.share && !result.stopped)
     fmt::print("The table is {}; `ramulus show` on its folder sums it up.\n",
                (std::filesystem::path(*arguments.folder) / "results.csv").string());
+}
+
+// A task that gets nowhere in its time would come back for ever.
+void go_on_later(const std::string& job, const BatchResult& result) {
+  if (!result.got_further) {
+    throw RunError(
+        "no point got further within the time limit, so this task is not requeued; submit the batch "
+        "again with a longer --time");
+  }
+  spdlog::warn("the time limit is near, so this task goes back into the queue");
+  requeue_task(job);
 }
 
 int batch_command(const BatchArguments& arguments) {
@@ -106,8 +137,10 @@ int batch_command(const BatchArguments& arguments) {
   options.sweep = arguments.sweep;
   options.folder = arguments.folder.value_or("");
   options.overrides = arguments.overrides;
-  options.jobs = arguments.jobs.value_or(usable_cores());
+  options.jobs = arguments.jobs.value_or(usable_cpus());
   options.keep_runs = arguments.keep_runs;
+  options.set_aside = arguments.set_aside;
+  options.worker = {this_program, worker_verb};
   give_each_job_a_heap(options.jobs);
   std::optional<Interrupt> interrupt;
   if (!arguments.dry_run && !arguments.slurm_tasks) interrupt.emplace();  // Else there is no work to save.
@@ -126,8 +159,12 @@ int batch_command(const BatchArguments& arguments) {
   if (arguments.json) fmt::print("{}\n", result.json());
   if (!arguments.json) print_result(arguments, result);
   std::fflush(stdout);
-  if (result.array_job) return 0;
+  if (result.merge_job) return 0;
   if (result.failed > 0) spdlog::error("{} failed; the first is {}", result.failed, result.first_failure);
+  if (result.missing > 0 && arguments.requeue && interrupt && interrupt->signal() == SIGUSR1) {
+    go_on_later(*arguments.requeue, result);
+    return 1;
+  }
   if (result.missing > 0)
     spdlog::error("{}; run the batch again for the rest",
                   result.stopped ? "interrupted" : "points are missing");
@@ -142,7 +179,7 @@ int check_sweep(const Arguments& arguments) {
   BatchOptions options;
   options.sweep = arguments.file;
   options.overrides = arguments.overrides;
-  options.jobs = usable_cores();
+  options.jobs = usable_cpus();
   give_each_job_a_heap(options.jobs);
   options.warn = [](const std::string& message) { spdlog::warn("{}", message); };
   std::size_t points = 0;
@@ -164,13 +201,16 @@ void add_batch_verb(CLI::App& app, Action& chosen) {
   verb->add_option("-j,--jobs", arguments->jobs, "Points to run at once; by default, one for each core")
       ->check(CLI::Range(1, 1024));
   CLI::Option* keep = verb->add_flag("--keep-runs", arguments->keep_runs, "Keep the run file of every point");
+  CLI::Option* aside =
+      verb->add_flag("--set-aside", arguments->set_aside,
+                     "If the folder holds points of another build, move them to earlier/ and run all anew");
   CLI::Option* dry = verb->add_flag("--dry-run", arguments->dry_run, "Check and list the points; run none");
   verb->add_flag("--json", arguments->json, "Print one JSON object, and nothing else");
 
-  CLI::Option* slurm = verb->add_option("--slurm", arguments->slurm_tasks,
-                                        "Submit the sweep as a Slurm array of this many tasks")
-                           ->type_name("TASKS")
-                           ->check(CLI::Range(1, 1'000'000));
+  CLI::Option* slurm =
+      verb->add_option("--slurm", arguments->slurm_tasks,
+                       "Submit the missing points as this many Slurm tasks; 50%4 runs 4 at once")
+          ->type_name("TASKS");
   verb->add_option("--sbatch", arguments->sbatch,
                    "Pass an option on, as in --sbatch=--time=30; may be repeated")
       ->type_name("OPTION")
@@ -180,10 +220,27 @@ void add_batch_verb(CLI::App& app, Action& chosen) {
       verb->add_option("--share", arguments->share, "As a task does: run share I of N, from 0")
           ->type_name("I N")
           ->check(CLI::Range(0, 1'000'000))
-          ->excludes(slurm, dry, keep);
+          ->excludes(slurm, dry, keep, aside);
+  verb->add_option("--points", arguments->point_list,
+                   "As a task does: share only the points that this file lists")
+      ->type_name("FILE")
+      ->needs(share);
+  verb->add_option("--requeue", arguments->requeue,
+                   "As a task does: on SIGUSR1, stop and requeue this Slurm job")
+      ->type_name("JOB")
+      ->needs(share);
   verb->add_flag("--merge", arguments->merge, "Write the table of the results so far; run nothing")
-      ->excludes(slurm, dry, keep, share);
+      ->excludes(slurm, dry, keep, aside, share);
   verb->callback([arguments, &chosen] { chosen = [arguments] { return batch_command(*arguments); }; });
+
+  // Only a batch starts this, so it is in no group of the help.
+  app.add_subcommand(worker_verb)->group("")->callback([&chosen] {
+    chosen = [] {
+      spdlog::set_level(spdlog::level::warn);
+      work_for_batch();
+      return 0;
+    };
+  });
 }
 
 }  // namespace ramulus

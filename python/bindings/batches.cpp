@@ -12,6 +12,7 @@
 #include "python/bindings/long_call.hpp"
 #include "scenarios/batch/batch.hpp"
 #include "scenarios/run/summary.hpp"
+#include "sim/cpus.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -23,14 +24,17 @@ using Path = std::filesystem::path;
 using Texts = std::vector<std::string>;
 
 std::string run_sweep(const Path& sweep, const std::optional<std::string>& text, const Path& folder,
-                      const Texts& overrides, unsigned jobs) {
+                      const Texts& overrides, std::optional<unsigned> jobs, bool set_aside,
+                      const Texts& worker) {
   LongCall call;
   BatchOptions options;
   options.sweep = sweep;
   options.sweep_text = text;
   options.folder = folder;
   options.overrides = overrides;
-  options.jobs = jobs;
+  options.jobs = jobs.value_or(usable_cpus());
+  options.set_aside = set_aside;
+  options.worker = worker;
   options.keep_going = [&call](const BatchProgress&) { return call.keep_going(); };
   options.warn = [](const std::string& message) { warn(message, 3); };
   BatchResult result;
@@ -53,7 +57,9 @@ std::string statistics(const Path& table, const Texts& by, const Texts& measures
 }  // namespace
 
 void bind_batches(nb::module_& module) {
-  module.def("run_batch", run_sweep, "sweep"_a, "text"_a.none(), "folder"_a, "overrides"_a, "jobs"_a);
+  module.def("run_batch", run_sweep, "sweep"_a, "text"_a.none(), "folder"_a, "overrides"_a, "jobs"_a.none(),
+             "set_aside"_a, "worker"_a);
+  module.def("work_for_batch", work_for_batch);
   module.def("find_batch_table", find_table, "path"_a);
   module.def("summarise_batch", statistics, "table"_a, "by"_a, "measures"_a,
              nb::call_guard<nb::gil_scoped_release>());

@@ -1,6 +1,7 @@
 """Sweeps, and their tables of results."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -30,7 +31,7 @@ class Batch:
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The table's columns, in its order."""
-        with h5py.File(self._table, "r") as file:
+        with h5py.File(self._table, "r", locking=False) as file:
             return {name: read_column(file["table"][name]) for name in read_column(file["columns/name"])}
 
     def table(self) -> "pd.DataFrame":
@@ -52,14 +53,28 @@ def open_batch(folder: PathLike) -> Batch:
 
 
 def run_batch(
-    sweep_file: PathLike, folder: PathLike, settings: Settings | None = None, *, jobs: int | None = None
+    sweep_file: PathLike,
+    folder: PathLike,
+    settings: Settings | None = None,
+    *,
+    jobs: int | None = None,
+    set_aside: bool = False,
 ) -> Batch:
-    """Runs the points of a sweep file that the folder lacks. `settings` hold for all of them."""
-    return _run(Path(sweep_file), None, folder, assignments(settings or {}), jobs)
+    """Runs the points of a sweep file that the folder lacks. `settings` hold for all of them.
+
+    Points that another build of ramulus made are refused, or with `set_aside` moved to `earlier/`.
+    """
+    return _run(Path(sweep_file), None, folder, assignments(settings or {}), jobs, set_aside)
 
 
 def sweep(
-    scenario: Scenario | PathLike, folder: PathLike, vary: Settings, *, jobs: int | None = None, **keys: Any
+    scenario: Scenario | PathLike,
+    folder: PathLike,
+    vary: Settings,
+    *,
+    jobs: int | None = None,
+    set_aside: bool = False,
+    **keys: Any,
 ) -> Batch:
     """Runs every combination of the values in `vary`. `keys` are a sweep file's others, such as `seeds`."""
     scenario = as_scenario(scenario)
@@ -72,7 +87,7 @@ def sweep(
     with NamedTemporaryFile(suffix=".toml") as empty:
         tables.insert(0, ("", keys | {"scenario": scenario._path or empty.name}))
         text = "".join(heading + "\n" + _lines(table) for heading, table in tables)
-        return _run("<sweep>", text, folder, scenario._without(varied), jobs)
+        return _run("<sweep>", text, folder, scenario._without(varied), jobs, set_aside)
 
 
 def _lines(table: Settings) -> str:
@@ -81,8 +96,19 @@ def _lines(table: Settings) -> str:
     return "".join(f"{toml_value(key, key)} = {toml_value(value, key)}\n" for key, value in table.items())
 
 
-def _run(name: PathLike, text: str | None, folder: PathLike, fixed: list[str], jobs: int | None) -> Batch:
-    counts = _core.run_batch(name, text, Path(folder), fixed, thread_count("jobs", jobs))
+def _worker_command() -> list[str]:
+    """Loads the compiled module alone, since NumPy and h5py would take each worker time and memory."""
+    if not sys.executable:  # An embedded interpreter has none, and runs the points itself.
+        return []
+    code = "import sys; sys.path.append(sys.argv[1]); import _core; _core.work_for_batch()"
+    return [sys.executable, "-I", "-S", "-c", code, str(Path(_core.__file__).parent)]
+
+
+def _run(
+    name: PathLike, text: str | None, folder: PathLike, fixed: list[str], jobs: int | None, set_aside: bool
+) -> Batch:
+    jobs = None if jobs is None else thread_count("jobs", jobs)
+    counts = _core.run_batch(name, text, Path(folder), fixed, jobs, set_aside, _worker_command())
     batch = Batch(folder)
     batch.counts = json.loads(counts)
     return batch

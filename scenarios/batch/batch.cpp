@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <fstream>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 #include <tuple>
 
 #include "scenarios/batch/point.hpp"
+#include "scenarios/batch/runner.hpp"
 #include "scenarios/batch/slurm.hpp"
 #include "scenarios/batch/table.hpp"
 #include "scenarios/files/text_file.hpp"
@@ -20,22 +22,44 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::size_t most_warnings = 10;
-constexpr std::chrono::seconds sync_interval(1);
+
+std::vector<std::uint32_t> read_point_list(const std::filesystem::path& path, std::size_t points) {
+  std::ifstream file(path);
+  std::vector<std::uint32_t> listed;
+  for (std::uint32_t point = 0; file >> point;) {
+    if (point >= points)
+      throw InputError({path.string()}, fmt::format("lists point {}, which the sweep does not have", point));
+    listed.push_back(point);
+  }
+  if (!file.eof()) throw InputError({path.string()}, "cannot be read as a list of the numbers of points");
+  return listed;
+}
+
+std::vector<std::uint32_t> points_of(const Share& share, std::size_t points) {
+  const auto take_share = [&](const auto& all) {
+    return all | std::views::drop(share.index) | std::views::stride(share.count) |
+           std::ranges::to<std::vector>();
+  };
+  if (share.list) return take_share(read_point_list(*share.list, points));
+  return take_share(std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(points)));
+}
 
 // A sweep and what checking its points has shown. This needs no folder.
 class CheckedSweep {
  public:
-  explicit CheckedSweep(const BatchOptions& given)
-      : options(given), sweep(read_sweep(given.sweep, given.overrides, given.sweep_text)) {
+  explicit CheckedSweep(const BatchOptions& given, const Share& share = {})
+      : options(given),
+        sweep(read_sweep(given.sweep, given.overrides, given.sweep_text)),
+        own_points(points_of(share, sweep.points)) {
     plan.program = options.program;
     plan.ids.resize(sweep.points);
   }
 
   // False if it was stopped.
-  bool check(Share share) {
-    const std::size_t count = (sweep.points + share.count - 1 - share.index) / share.count;
+  bool check() {
+    const std::size_t count = own_points.size();
     const bool finished = run_side_by_side(
-        count, options.jobs, [&](std::size_t nth, Worker&) { check_one(nth * share.count + share.index); },
+        count, options.jobs, [&](std::size_t nth, Worker&) { check_one(own_points[nth]); },
         [&](std::size_t done, double progress) { return report("checking", done, count, progress); });
     for (const std::string& warning : warnings_) warn(warning);
     return finished;
@@ -53,6 +77,7 @@ class CheckedSweep {
 
   const BatchOptions& options;
   const Sweep sweep;
+  const std::vector<std::uint32_t> own_points;  // Only these are checked, run and counted.
   InputCache cache;
   Plan plan;
   std::uint64_t usual_seed = 0;
@@ -77,19 +102,20 @@ class CheckedSweep {
 // A sweep in its folder. First `lead` or `join` it.
 class Batch {
  public:
-  explicit Batch(const BatchOptions& options, std::optional<Share> share = {})
-      : checked_(options), folder_(options.folder), share_(share) {
-    result.points = result.missing = checked_.sweep.points;
+  explicit Batch(const BatchOptions& options, const std::optional<Share>& share = {})
+      : checked_(options, share.value_or(Share{})), folder_(options.folder), is_share_(share.has_value()) {
+    result.points = result.missing = checked_.own_points.size();
   }
 
   // Takes the folder for this batch alone, and sets its plan. False if stopped.
   bool lead() {
-    if (!go_on_if(checked_.check({}))) return false;
+    if (!go_on_if(checked_.check())) return false;
     if (!folder_.lock(Lock::exclusive))
       throw InputError({folder_.path().string()}, "another batch is working in this folder");
-    const Folder::SetAside aside = folder_.adopt(checked_.plan, points_.emplace(checked_.plan.ids));
+    const Folder::SetAside aside =
+        folder_.adopt(checked_.plan, points_.emplace(checked_.plan.ids), checked_.options.set_aside);
     result.stale = aside.results;
-    if (aside.results > 0) checked_.warn(aside.message);
+    if (!aside.message.empty()) checked_.warn(aside.message);
     if (checked_.options.keep_runs || checked_.sweep.keep_runs) folder_.start_keeping_runs();
     take_stock();
     return true;
@@ -99,16 +125,16 @@ class Batch {
   bool join() {
     const Location where{folder_.path().string()};
     if (!folder_.plan()) throw InputError(where, "no batch has been started here");
-    const Share share = share_.value_or(Share{});
-    if (!go_on_if(checked_.check(share))) return false;
+    if (!go_on_if(checked_.check())) return false;
     for (bool first = true; !folder_.lock(Lock::shared); first = false) {
       if (first) checked_.warn("waiting for another batch to leave " + where.source);
       if (!go_on_if(checked_.report("waiting", 0, 1, 0))) return false;
     }
     Plan planned = folder_.plan().value();
-    bool same = planned.ids.size() == checked_.plan.ids.size();
-    for (std::size_t point = share.index; same && point < planned.ids.size(); point += share.count)
-      same = planned.ids[point] == checked_.plan.ids[point];
+    const bool same = planned.ids.size() == checked_.plan.ids.size() &&
+                      std::ranges::all_of(checked_.own_points, [&](std::uint32_t point) {
+                        return planned.ids[point] == checked_.plan.ids[point];
+                      });
     if (!same) {
       throw InputError(where, fmt::format("{} since this batch was started; undo that, or start it again",
                                           what_changed(planned, checked_.plan)));
@@ -121,30 +147,21 @@ class Batch {
 
   void run() {
     if (to_do_.empty()) return;
-    JournalWriter journal(folder_.journal());
-    const auto threads =
-        static_cast<unsigned>(std::max<std::size_t>(checked_.options.jobs / to_do_.size(), 1));
-    const auto run_one = [&](std::size_t nth, Worker& worker) {
-      const PointRun run{to_do_[nth], checked_.plan.ids[to_do_[nth]], keeps_runs_, threads};
-      const Outcome outcome = run_point(checked_.sweep, run, folder_, checked_.cache, worker);
-      if (outcome.status != Status::missing) journal.add(run.id, outcome.status, outcome.entry);
-    };
-    auto last_sync = std::chrono::steady_clock::now();
-    const auto poll = [&](std::size_t done, double progress) {
-      if (std::chrono::steady_clock::now() - last_sync > sync_interval) {
-        journal.sync();
-        last_sync = std::chrono::steady_clock::now();
-      }
+    // Points that failed before are likely to again, and must not use up a time limit before the others.
+    std::ranges::stable_partition(
+        to_do_, [&](std::uint32_t point) { return journal_->status(point) == Status::missing; });
+    Runner runner(checked_.options, checked_.sweep, checked_.plan, folder_, checked_.cache);
+    go_on_if(runner.run(to_do_, [&](std::size_t done, double progress) {
       return checked_.report("running", done, to_do_.size(), progress);
-    };
-    go_on_if(run_side_by_side(to_do_.size(), checked_.options.jobs, run_one, poll));
-    journal.sync();
+    }));
+    result.got_further = runner.got_further();
     count();
     result.completed = done_ - std::min(done_, result.skipped);
   }
 
   // A request to stop is not heeded here: the table is what a stopped batch leaves.
   void write() {
+    folder_.require_plan(checked_.plan);
     const Sweep& sweep = checked_.sweep;
     const auto scenario =
         read_once(&checked_.cache, sweep.scenario, "", [&] { return read_text_file(sweep.scenario); });
@@ -158,7 +175,7 @@ class Batch {
   void submit(const SlurmOptions& slurm) {
     if (to_do_.empty()) return write();
     folder_.lock(Lock::shared);  // The tasks may start before sbatch returns.
-    submit_jobs(checked_.options, slurm, folder_.path() / Folder::slurm, result);
+    submit_jobs(checked_.options, slurm, to_do_, result);
     result.missing += std::exchange(result.failed, 0);  // They are tried again.
     result.first_failure.clear();
   }
@@ -179,7 +196,8 @@ class Batch {
 
   [[nodiscard]] bool files_are_there(PointId id, std::string_view entry) const {
     if (keeps_runs_ && !exists(folder_.path() / Folder::run_file_of(id))) return false;
-    return !checked_.has_outputs ||
+    if (!checked_.has_outputs) return true;
+    return !exists(folder_.path() / Folder::mark_of_unfinished_outputs(id)) &&
            std::ranges::all_of(Json::parse(entry).at("outputs"), [&](const Json& name) {
              return exists(folder_.path() / Folder::outputs_of(id) / name.get<std::string>());
            });
@@ -192,23 +210,21 @@ class Batch {
     to_do_ = std::vector<std::uint32_t>();  // Unlike clear(), this leaves its memory to the table.
     result.first_failure.clear();
     done_ = result.failed = result.missing = 0;
-    const Share share = share_.value_or(Share{});
-    for (std::size_t point = share.index; point < points_->size(); point += share.count) {
+    for (const std::uint32_t point : checked_.own_points) {
       const bool is_original = points_->original_of(point) == point;
-      if (share_ && !is_original) continue;  // Another task may have it.
+      if (is_share_ && !is_original) continue;  // Another task may have it.
       const Status status = journal_->status(point);
       ++(status == Status::ok ? done_ : status == Status::failed ? result.failed : result.missing);
-      if (status != Status::ok && is_original) to_do_.push_back(static_cast<std::uint32_t>(point));
+      if (status != Status::ok && is_original) to_do_.push_back(point);
       if (status != Status::failed || !result.first_failure.empty()) continue;
-      result.first_failure =
-          checked_.sweep.describe(point) + ": " + Json::parse(journal_->entry(point)).value("reason", "");
+      result.first_failure = checked_.sweep.describe(point) + ": " + reason_in(journal_->entry(point));
     }
     result.points = done_ + result.failed + result.missing;
   }
 
   CheckedSweep checked_;
   Folder folder_;
-  std::optional<Share> share_;
+  bool is_share_;
   bool keeps_runs_ = false;
   std::optional<PointIndex> points_;
   std::optional<Journal> journal_;
@@ -235,7 +251,10 @@ std::string BatchResult::json() const {
                       {"skipped", skipped}, {"missing", missing},     {"stale", stale},
                       {"stopped", stopped}};
   if (!first_failure.empty()) json["first_failure"] = first_failure;
-  if (array_job) json["array_job"] = *array_job;
+  if (!array_jobs.empty()) {
+    json["array_job"] = array_jobs.front();
+    json["array_jobs"] = array_jobs;
+  }
   if (merge_job) json["merge_job"] = *merge_job;
   return text_of(json);
 }
@@ -250,7 +269,7 @@ BatchResult run_batch(const BatchOptions& options) {
 
 bool list_batch(const BatchOptions& options, const std::function<void(const std::string& json)>& visit) {
   batch::CheckedSweep checked(options);
-  if (!checked.check({})) return false;
+  if (!checked.check()) return false;
   const batch::Sweep& sweep = checked.sweep;
   for (std::size_t point = 0; point < sweep.points; ++point) {
     batch::Json row = {{"point", point}};
@@ -266,11 +285,12 @@ BatchResult submit_batch(const BatchOptions& options, const SlurmOptions& slurm)
   if (options.sweep_text) throw InputError({options.sweep.string()}, "Slurm's jobs need a sweep file");
   batch::check_slurm_options(slurm);
   batch::Batch batch(options);
+  batch::refuse_if_queued(options, slurm);
   if (batch.lead()) batch.submit(slurm);
   return batch.result;
 }
 
-BatchResult run_share(const BatchOptions& options, Share share) {
+BatchResult run_share(const BatchOptions& options, const Share& share) {
   if (share.index >= share.count) throw InputError({"--share"}, "the index must be below the count");
   batch::Batch batch(options, share);
   if (batch.join()) batch.run();

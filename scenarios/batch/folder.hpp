@@ -28,7 +28,12 @@ class Folder {
     std::string message;
   };
   /// Makes this the folder's plan. If finished points are not in it, their table and files are moved away.
-  [[nodiscard]] SetAside adopt(const Plan& later, const PointIndex& points) const;
+  /// Those of another program are moved only with `leaves_other_program`, and are otherwise an InputError.
+  [[nodiscard]] SetAside adopt(const Plan& later, const PointIndex& points, bool leaves_other_program) const;
+  /// Throws a RunError if another batch has taken the folder over, as it can where there are no locks.
+  void require_plan(const Plan& ours) const;
+
+  void remove_files_of(PointId id) const;
 
   /// Once asked for, run files are kept for as long as their folder is there.
   void start_keeping_runs() const;
@@ -40,9 +45,20 @@ class Folder {
   // These are relative to `path()`.
   static std::filesystem::path run_file_of(PointId id);
   static std::filesystem::path outputs_of(PointId id);
+  /// A stopped point leaves outputs too, and this file beside them.
+  static std::filesystem::path mark_of_unfinished_outputs(PointId id);
+  /// Where a run file stays until its point has finished.
+  static std::filesystem::path unfinished_run_file_of(PointId id);
+  static std::filesystem::path progress_file_of(PointId id);
+  /// Tells how far a stopped point has come.
+  static std::filesystem::path reach_of(PointId id);
+  static constexpr const char* unfinished = "unfinished";
   static constexpr const char* slurm = "slurm";
 
  private:
+  [[nodiscard]] std::size_t count_results(const std::vector<PointId>& ids) const;
+  /// Relative to `path()`.
+  [[nodiscard]] std::vector<std::filesystem::path> unfinished_files_of(const std::vector<PointId>& ids) const;
   [[nodiscard]] std::filesystem::path move_aside(const std::vector<PointId>& dropped) const;
 
   std::filesystem::path path_;

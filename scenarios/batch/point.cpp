@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "scenarios/format/scenario_file.hpp"
 #include "scenarios/run/run.hpp"
 #include "scenarios/run/summary.hpp"
+#include "sim/staged_file.hpp"
 
 namespace ramulus::batch {
 namespace fs = std::filesystem;
@@ -35,36 +37,62 @@ PointId identify(const ScenarioFile& file, const Scenario& scenario, const Sweep
 }
 
 // All points name the same outputs, so each gets a folder for its own.
-Scenario read_with_outputs_in(const fs::path& place, const Sweep& sweep, std::size_t point,
-                              InputCache& cache) {
-  std::vector<Override> overrides = sweep.overrides_of(point);
-  ScenarioFile as_written(sweep.scenario, overrides, &cache);
+Scenario read_with_own_outputs(const PointRun& run, InputCache& cache) {
+  ScenarioFile as_written(run.scenario, run.overrides, &cache);
   Scenario scenario = read_scenario(as_written);
   const std::vector<fs::path> outputs = outputs_of(scenario);
   if (outputs.empty()) return scenario;
-  const Location origin{sweep.path.string()};
+  const fs::path place = run.folder / Folder::outputs_of(run.id);
+  std::vector<Override> overrides = run.overrides;
   for (const fs::path& output : outputs) {
     for (const std::string& key : as_written.keys_of_output(output))
-      overrides.push_back({key, output.filename().string(), origin, place});
+      overrides.push_back({key, output.filename().string(), {run.scenario.string()}, place});
   }
   fs::create_directories(place);
-  ScenarioFile redirected(sweep.scenario, overrides, &cache);
+  const fs::path mark = run.folder / Folder::mark_of_unfinished_outputs(run.id);
+  if (!std::ofstream(mark)) fail_to_write(mark);
+  ScenarioFile redirected(run.scenario, overrides, &cache);
   return read_scenario(redirected);
 }
 
-// Unlike a run that is told to stop, one that is left by this writes no file.
-struct Dropped {};
+// A protocol's fraction moves only with its steps, and some work has no clock, so it takes both.
+using Reach = std::pair<double, Time>;
 
-Json run_to_end(Scenario scenario, const Sweep& sweep, RunOptions options, Worker& worker) {
+// Notes the reach of a stopped point, unless it has been as far before.
+bool is_furthest(const PointRun& run, Reach reach) {
+  const fs::path note = run.folder / Folder::reach_of(run.id);
+  if (Reach before; std::ifstream(note) >> before.first >> before.second && reach <= before) return false;
+  return static_cast<bool>(std::ofstream(note) << fmt::format("{} {}\n", reach.first, reach.second));
+}
+
+void run_as_far_as_allowed(const PointRun& run, InputCache& cache,
+                           const std::function<bool(double)>& keep_going, Outcome& outcome) {
+  Scenario scenario = read_with_own_outputs(run, cache);
+  for (const InputFile& input : scenario.provenance.inputs) outcome.inputs.push_back(input.path);
   Json names = Json::array();
   for (const fs::path& output : outputs_of(scenario)) names.push_back(output.filename().string());
-  options.keep_going = [&worker](const Progress& progress) {
-    if (worker.should_stop.load(std::memory_order_relaxed)) throw Dropped();
-    worker.fraction.store(progress.fraction, std::memory_order_relaxed);
-    return true;
+
+  RunOptions options;
+  if (run.keeps_run_file) options.output = run.folder / Folder::unfinished_run_file_of(run.id);
+  options.progress_file = run.folder / Folder::progress_file_of(run.id);
+  options.overwrite = true;
+  options.threads = run.threads;
+  options.input_cache = &cache;
+  Reach reach;
+  options.keep_going = [&](const Progress& progress) {
+    reach = {progress.fraction, progress.now};
+    return keep_going(progress.fraction);
   };
   const RunResult result = run_scenario(std::move(scenario), options);
-  return {{"measures", measures_of(Json::parse(result.summary_json), sweep.lists)}, {"outputs", names}};
+  outcome.got_further = result.finished || is_furthest(run, reach);
+  if (!result.finished) return;
+
+  if (options.output) fs::rename(*options.output, run.folder / Folder::run_file_of(run.id));
+  if (!names.empty()) fs::remove(run.folder / Folder::mark_of_unfinished_outputs(run.id));
+  fs::remove(run.folder / Folder::reach_of(run.id));
+  outcome.entry =
+      text_of({{"measures", measures_of(Json::parse(result.summary_json), run.lists)}, {"outputs", names}});
+  outcome.status = Status::ok;
 }
 
 }  // namespace
@@ -96,38 +124,28 @@ CheckedPoint check_point(const Sweep& sweep, std::size_t point, const std::strin
   }
 }
 
-Outcome run_point(const Sweep& sweep, const PointRun& run, const Folder& folder, InputCache& cache,
-                  Worker& worker) {
-  const fs::path own_outputs = folder.path() / Folder::outputs_of(run.id);
-  const fs::path run_file = folder.path() / Folder::run_file_of(run.id);
-  RunOptions options;
-  if (run.keeps_run_file) options.output = run_file;
-  options.overwrite = true;
-  options.threads = run.threads;
-  options.input_cache = &cache;
+Outcome failure(const std::string& reason) {
+  Outcome outcome;
+  outcome.status = Status::failed;
+  outcome.entry = text_of({{"reason", reason}});
+  return outcome;
+}
 
-  Outcome result;
-  std::vector<InputFile> inputs;
+std::string reason_in(const std::string& entry) { return Json::parse(entry).value("reason", ""); }
+
+Outcome run_point(const PointRun& run, InputCache& cache, const std::function<bool(double)>& keep_going) {
+  Outcome outcome;
+  Outcome failed;
   try {
-    Scenario scenario = read_with_outputs_in(own_outputs, sweep, run.point, cache);
-    inputs = scenario.provenance.inputs;
-    result = {Status::ok, text_of(run_to_end(std::move(scenario), sweep, options, worker))};
-  } catch (const Dropped&) {
-    return result;
+    run_as_far_as_allowed(run, cache, keep_going, outcome);
+    return outcome;
   } catch (const std::bad_alloc&) {
-    result = {Status::failed, text_of({{"reason", "out of memory"}})};
+    failed = failure("out of memory");
   } catch (const std::exception& error) {
-    result = {Status::failed, text_of({{"reason", error.what()}})};
+    failed = failure(error.what());
   }
-  try {
-    cache.require_unchanged(sweep.scenario);
-    for (const InputFile& input : inputs) cache.require_unchanged(input.path);
-  } catch (const RunError&) {
-    fs::remove(run_file);
-    fs::remove_all(own_outputs);
-    throw;
-  }
-  return result;
+  failed.inputs = std::move(outcome.inputs);
+  return failed;
 }
 
 }  // namespace ramulus::batch

@@ -17,7 +17,8 @@ SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
-AuthInfo=socket={folder}/munge.socket
+AuthInfo=socket={folder}/munge.socket,cred_expire=5
+MaxArraySize=4
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
@@ -45,6 +46,15 @@ def wait_until(holds, what):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited in vain for {what}")
         time.sleep(0.1)
+
+
+def wait_for_jobs():
+    wait_until(lambda: not slurm("squeue", "--noheader"), "the jobs")
+
+
+def cancel_all():
+    slurm("scancel", "--partition=main")
+    wait_for_jobs()
 
 
 def free_ports():
@@ -96,4 +106,5 @@ def cluster():
         stack.enter_context(daemon(folder, "slurmctld", "-D"))
         stack.enter_context(daemon(folder, "slurmd", "-D"))
         wait_until(lambda: slurm("sinfo", "--noheader", "--format=%T") == "idle", "the node")
+        stack.callback(cancel_all)  # Jobs would outlive the daemons.
         yield

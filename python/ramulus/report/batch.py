@@ -77,7 +77,7 @@ class Batch:
         return len({tuple(axis.place(group) for axis in axes) for group in self.groups})
 
     def open_table(self) -> Any:
-        return h5py.File(_core.find_batch_table(self.path), "r")
+        return h5py.File(_core.find_batch_table(self.path), "r", locking=False)
 
     def series(self, groups: list[Group], across: Axis) -> dict[str, list[Group]]:
         """By the values of the other keys, each in the order of `across`."""
@@ -118,7 +118,7 @@ def is_batch(path: Path) -> bool:
     """A folder, or the table in one."""
     if path.is_dir():
         return True
-    with suppress(OSError), h5py.File(path, "r") as file:
+    with suppress(OSError), h5py.File(path, "r", locking=False) as file:
         return "batch_format_version" in file.attrs
     return False
 

@@ -34,16 +34,30 @@ struct Study {
   std::string warnings;
 };
 
-TEST_CASE_FIXTURE(Study, "the results of another program are stale, and are still there for it") {
+TEST_CASE_FIXTURE(Study,
+                  "the results of another program are set aside if asked, and are still there for it") {
   const std::string ours = std::exchange(options.program, "0.0.1");
   CHECK(run_batch(options).completed == 3);
   options.program = ours;
+  CHECK(test::message_of<InputError>([&] { run_batch(options); }).contains("holds points of ramulus 0.0.1"));
+  options.set_aside = true;
   const BatchResult result = run_batch(options);
   CHECK(result.stale == 3);
   CHECK(result.completed == 3);
   CHECK(warnings.starts_with("the program changed from 0.0.1"));
   options.program = "0.0.1";
   CHECK(run_batch(options).skipped == 3);
+}
+
+TEST_CASE_FIXTURE(Study, "a worker that cannot start stops the batch, and no point is blamed") {
+  for (const char* program : {"/bin/false", "/no/such/program"}) {
+    options.worker = {program};
+    CHECK(test::message_of<RunError>([&] { run_batch(options); }).starts_with("cannot start"));
+  }
+  options.worker.clear();
+  const BatchResult result = merge_batch(options);
+  CHECK(result.failed == 0);
+  CHECK(result.missing == 3);
 }
 
 TEST_CASE_FIXTURE(Study, "a file that changes after the check stops the batch, and leaves no result") {

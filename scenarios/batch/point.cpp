@@ -78,6 +78,7 @@ void run_as_far_as_allowed(const PointRun& run, InputCache& cache,
   options.overwrite = true;
   options.threads = run.threads;
   options.input_cache = &cache;
+  options.stop_reason = [] { return "its batch was stopped"; };
   Reach reach;
   options.keep_going = [&](const Progress& progress) {
     reach = {progress.fraction, progress.now};

@@ -93,7 +93,7 @@ class StoppedPoints(BatchTest):
         self.assertEqual(process.wait(60), 1)
 
     def test_a_stopped_point_is_not_done_and_then_ends_as_an_unbroken_one(self):
-        self.driven("keep_runs = true\n[set]\ncheckpoint.save = 's.h5'\nduration_ms = 1e7")
+        self.driven("keep_runs = true\n[set]\ncheckpoint.save = 's.h5'\nduration_ms = 1e8")
         self.batch()
         (row,) = self.rows()
         checkpoint = self.folder / "out" / row["outputs"] / "s.h5"

@@ -191,7 +191,7 @@ class TimeLimits(SlurmTest):
 
     def test_a_point_longer_than_the_limit_finishes_over_requeues(self):
         """Each start gets a third of the processor time that the point needs."""
-        self.driven("[set]\nrecord.spikes = false\nduration_ms = 5e7")
+        self.driven("[set]\nrecord.spikes = false\nduration_ms = 6e8")
         before = sum(os.times()[2:4])
         self.batch(folder="local")
         needed = sum(os.times()[2:4]) - before

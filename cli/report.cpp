@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 
 #include "analysis/batch_table.hpp"
 #include "analysis/run_reader.hpp"

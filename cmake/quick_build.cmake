@@ -13,6 +13,9 @@ string(JOIN | lone_sources "sim/(build_info|poisson|random)" "models/networks/(p
 # GCC would spend a tenth of its time collecting garbage.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)
 
+# These define macros, which must be the same where a header is precompiled and where it is used.
+set(defining_libraries $<COMPILE_ONLY:HDF5::HDF5> $<COMPILE_ONLY:spdlog::spdlog>)
+
 # A precompiled header serves one level of optimisation.
 function(ramulus_common_headers level)
   set(headers algorithm array chrono cmath filesystem functional map memory numeric optional ranges set span
@@ -20,7 +23,7 @@ function(ramulus_common_headers level)
   list(TRANSFORM headers REPLACE .+ <\\0>)
   file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
   add_library(${level}_headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/generated/empty.cpp)
-  target_link_libraries(${level}_headers PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+  target_link_libraries(${level}_headers PRIVATE nlohmann_json::nlohmann_json ${defining_libraries})
   target_precompile_headers(${level}_headers PRIVATE ${headers})
 endfunction()
 ramulus_common_headers(hot)
@@ -32,8 +35,8 @@ target_compile_options(light_headers PRIVATE ${light_options})
 function(ramulus_build_quickly target level)
   target_compile_options(${target} PRIVATE ${${level}_options})
   target_precompile_headers(${target} REUSE_FROM ${level}_headers)
-  # The precompiled headers need the same definitions, and -fPIC where a program would get -fPIE.
-  target_link_libraries(${target} PRIVATE $<COMPILE_ONLY:spdlog::spdlog>)
+  target_link_libraries(${target} PRIVATE ${defining_libraries})
+  # The precompiled headers need this too, where a program would get -fPIE.
   target_compile_options(${target} PRIVATE -fPIC)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF UNITY_BUILD ${RAMULUS_UNITY}
     UNITY_BUILD_MODE GROUP)

@@ -44,6 +44,8 @@ LiveRig::LiveRig(ScenarioFile& file, RunOptions options)
   if (scenario_.protocol.size() == 0) give_protocol(scenario_);
   files_ = std::make_unique<RunFiles>(scenario_, options_);
   simulation_ = std::make_unique<Simulation>(scenario_, options_, *files_);
+  // A rig that was saved within an advance does not complete it unasked.
+  if (scenario_.protocol.done() == scenario_.protocol.size()) experiment().lab.wait_until(now());
   if (!simulation_->go()) {
     close(false);
     return;

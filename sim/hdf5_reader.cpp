@@ -25,7 +25,12 @@ Handle open_file(const std::string& name) {
   const auto lock = lock_library();
   const Watch watch(name);
   try {
-    return owned(H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()));
+    if (const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()); file >= 0)
+      return Handle(file);
+    // If h5py shares the library and has the file open, HDF5 insists on the same kind of locking.
+    const std::string cause = last_cause();
+    if (const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT); file >= 0) return Handle(file);
+    throw Failure(cause);
   } catch (const Failure& failure) {
     if (H5Fis_hdf5(name.c_str()) == 0) throw InputError({name}, "not an HDF5 file");
     throw InputError({name}, std::string("damaged or unreadable HDF5 file: ") + failure.what());

@@ -39,13 +39,21 @@ class Trace(NamedTuple):
     elements: NDArray[np.int64]
 
 
+def open_hdf5(path: PathLike) -> h5py.File:
+    """Opens a file to read, also on the cluster file systems that refuse HDF5's lock."""
+    try:  # First as the user's own code would, since HDF5 opens a file twice only with the same locking.
+        return h5py.File(path, "r")
+    except OSError:
+        return h5py.File(path, "r", locking=False)
+
+
 class Run:
     """An open run file. `file` is the file itself, for reading in pieces what is too large to read whole."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         _core.check_run_file(self.path)
-        self.file = h5py.File(self.path, "r", locking=False)  # Many clusters have no locks.
+        self.file = open_hdf5(self.path)
         self.summary: dict[str, Any] = json.loads(self.file["results/summary"][()])
         self.scenario_toml: str = self.file["provenance/scenario"].asstr()[()]
 

@@ -1,5 +1,7 @@
 #include "scenarios/run/outputs.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <ranges>
 
 #include "scenarios/run/stored_run.hpp"
@@ -74,6 +76,7 @@ fs::path Outputs::write(const fs::path& path, const Write& write) {
   } catch (const NameClash& clash) {
     name = moved_[path] = clash.kept;
   }
+  if (name != path && !own_.contains(name)) spdlog::warn("{}", NameClash(path, name).what());
   own(name);
   return name;
 }

@@ -59,6 +59,9 @@ std::vector<fs::path> recover_saves(const fs::path& output, const Reservation& n
     fs::remove(fs::path(save) += ".new");
     if (name.is_alone()) fs::remove(temporary);
   }
+  // A kill just after a commit leaves a save that nothing needs.
+  if (StagedFile::temporaries_of(output).empty())
+    fs::remove(StagedFile::save_of(hidden_beside(output, "partial")));
   return recovered;
 }
 

@@ -9,7 +9,7 @@ from support import EXAMPLES, PROGRAM, CommandTest, datasets, sets
 
 # A learning culture with every kind of stream: spikes, samples, changes and a lattice layer.
 CULTURE = """
-duration_ms = 20_000
+duration_ms = 40_000
 populations.trees = { size = 40, morphology = "grown", plasticity.rules = "all" }
 populations.points = { size = 300, soma.kind = "summing" }
 inputs.drive = { to = ["trees", "points"], synapses = 20, rate_hz = 5, weight_mv = 6 }

@@ -123,14 +123,6 @@ class Errors(EndingTest):
         self.ramulus(*words, "--threads=256", preexec_fn=limit(resource.RLIMIT_AS, 500_000 << 10))
         self.assert_same(contents(self.output), self.unbroken(*words))
 
-    def test_training_that_diverges_leaves_its_file(self):
-        self.write("t.csv", "x,y,label\n" + "".join(f"{i % 7},{i % 5},{i % 2}\n" for i in range(60)))
-        self.write("s.toml", 'kind = "trees"\ndata.path = "t.csv"\nnetwork = { dense_units = 4 }\n')
-        self.ramulus(*self.words, *sets("training.step=1e38", "training.optimiser=momentum"), status=1)
-        summary = self.json_of("show", "run.h5")
-        self.assertEqual(summary["ending"], "failed")
-        self.assertIn("finite", summary["reason"])
-
 
 class Names(EndingTest):
     def test_a_second_run_is_refused_at_once_with_locks_and_without(self):
@@ -178,7 +170,10 @@ class Names(EndingTest):
     def test_a_rig_does_not_save_to_a_reserved_name(self):
         state = self.folder / "state.h5"
         scenario = ramulus.load(self.folder / "s.toml", {"duration_ms": 50, "checkpoint.save": state})
-        with ramulus.Rig(scenario, self.output) as rig, self.assertRaisesRegex(ramulus.InputError, "state.h5"):
+        with (
+            ramulus.Rig(scenario, self.output) as rig,
+            self.assertRaisesRegex(ramulus.InputError, "state.h5"),
+        ):
             rig.save(state)
         self.assertEqual(self.files(), ["run.h5", "s.toml", "state.h5"])
 
@@ -230,7 +225,9 @@ class Python(EndingTest):
         self.assertTrue(self.json_of("show", "run.h5")["finished"])
 
     def test_an_error_in_a_rig_keeps_its_file(self):
-        rig = ramulus.Rig(ramulus.load(self.folder / self.write("s.toml", RUNAWAY), {"duration_ms": 0}), self.output)
+        rig = ramulus.Rig(
+            ramulus.load(self.folder / self.write("s.toml", RUNAWAY), {"duration_ms": 0}), self.output
+        )
         with self.assertRaisesRegex(ramulus.RunError, "ran away .* is kept in"):
             rig.advance(5000)
         self.assertGreater(self.assert_kept("failed", "ran away"), 1000)

@@ -42,7 +42,9 @@ class SameCommand(EndingTest):
         self.assertIn("holds this run already", self.ramulus(*words).stdout)
         self.assertEqual(self.json_of(*words)["spikes"], summary["spikes"])
         after = [(self.folder / name).stat() for name in self.files()]
-        self.assertEqual([(s.st_ino, s.st_mtime_ns) for s in before], [(s.st_ino, s.st_mtime_ns) for s in after])
+        self.assertEqual(
+            [(s.st_ino, s.st_mtime_ns) for s in before], [(s.st_ino, s.st_mtime_ns) for s in after]
+        )
         for other in ("seed=2", "duration_ms=600", "record.spikes=false"):
             self.assert_fails(words + sets(other), 2, ".*already exists")
 
@@ -120,7 +122,12 @@ class SameCommand(EndingTest):
     def test_a_stop_after_save_at_keeps_that_checkpoint_and_the_newer_state(self):
         for output in (["-o", "run.h5"], []):
             with self.subTest(output):
-                words = ["run", "s.toml", *output, *sets("checkpoint.save=state.h5", "checkpoint.save_at_ms=100")]
+                words = [
+                    "run",
+                    "s.toml",
+                    *output,
+                    *sets("checkpoint.save=state.h5", "checkpoint.save_at_ms=100"),
+                ]
                 process = self.wait_for(self.start(*words), "state.h5")
                 early = contents(self.folder / "state.h5")
                 time.sleep(0.05)
@@ -167,10 +174,16 @@ class FromCheckpoint(EndingTest):
                 in_sweep = [file["sweeps/time"][0] + 3] if "sweeps" in file else []
             for time_ms in (*in_sweep, 0.13 * whole_ms, 0.5 * whole_ms, 0.97 * whole_ms):
                 with self.subTest(scenario=scenario.name, time_ms=time_ms):
-                    self.ramulus(*words, "--force", *sets("checkpoint.save=state.h5", f"checkpoint.save_at_ms={time_ms}"))
+                    self.ramulus(
+                        *words,
+                        "--force",
+                        *sets("checkpoint.save=state.h5", f"checkpoint.save_at_ms={time_ms}"),
+                    )
                     with h5py.File(self.output, "r+") as file:  # As if it had ended after the checkpoint.
                         file.attrs["finished"] = 0
-                    self.assertIn("going on", self.ramulus(*words, *sets("checkpoint.resume=state.h5")).stderr)
+                    self.assertIn(
+                        "going on", self.ramulus(*words, *sets("checkpoint.resume=state.h5")).stderr
+                    )
                     self.assert_same(data(self.output), expected)
 
     def unbroken_path(self, words):

@@ -267,9 +267,11 @@ class BadInput(TreesTest):
 
     def test_a_loss_that_stops_being_finite(self):
         keys = sets("network.amplifier=quadratic", "training.optimiser=momentum", "training.step=1000")
-        self.assert_fails(
-            ["run", "s.toml", "-o", "run.h5", *keys], 1, "the loss stopped being finite in epoch 1"
-        )
+        self.assert_fails(["run", "s.toml", *keys], 1, "the loss stopped being finite in epoch 1")
+        self.ramulus("run", "s.toml", "-o", "run.h5", *keys, status=1)
+        summary = self.json_of("show", "run.h5")
+        self.assertEqual(summary["ending"], "failed")
+        self.assertIn("stopped being finite", summary["reason"])
 
 
 class Examples(TreesTest):

@@ -35,6 +35,8 @@ block()
   add_custom_command(OUTPUT ${output} COMMENT "Hashing the sources" VERBATIM
     COMMAND ${CMAKE_COMMAND} -Dlist=${list} -Doutput=${output} -Dsettings=${settings} -P ${CMAKE_CURRENT_LIST_FILE}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DEPENDS ${sources} ${list} ${CMAKE_CURRENT_LIST_FILE})
+  add_custom_target(source_hash DEPENDS ${output})
+  add_dependencies(sim_hot source_hash)
   target_sources(sim_hot PRIVATE ${output})
   set_property(SOURCE sim/build_info.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 endblock()

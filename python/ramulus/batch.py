@@ -7,11 +7,10 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
-import h5py
 from numpy.typing import NDArray
 
 from ramulus import _core
-from ramulus.run_file import PathLike, read_column
+from ramulus.run_file import PathLike, open_hdf5, read_column
 from ramulus.scenario import Scenario, Settings, as_scenario, assignments, thread_count, toml_value
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ class Batch:
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The table's columns, in its order."""
-        with h5py.File(self._table, "r", locking=False) as file:
+        with open_hdf5(self._table) as file:
             return {name: read_column(file["table"][name]) for name in read_column(file["columns/name"])}
 
     def table(self) -> "pd.DataFrame":

@@ -98,7 +98,7 @@ class Run:
         names: set[str] = set()
 
         def note(name: str, item: object) -> None:
-            if _is_column(item) and not name.startswith("report/"):
+            if _is_column(item) and not name.startswith(("report/", "checkpoint/")):
                 names.add(name.rpartition("/")[0])
 
         self._root.visititems(note)

@@ -8,9 +8,10 @@ import sys
 import textwrap
 
 import h5py
-import ramulus
 from ending_support import OFTEN, EndingTest, contents, data
 from support import EXAMPLES, sets
+
+import ramulus
 
 ENDLESS = sets("duration_ms=1e8")
 STOPPING = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU"]

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,6 +13,7 @@ from ramulus.report import plot as kit
 from ramulus.report.page import Page, cell_text
 from ramulus.report.plot import WIDE, Array, Look, Plot, Plots, first_of, label, spread_of
 from ramulus.report.trees import draw_power_law, finish_power_law, power_law_plot
+from ramulus.run_file import open_hdf5
 
 SIZE = "data.examples_per_class"
 ESTIMATE = ("n", "mean", "sd", "low", "high")
@@ -77,7 +77,7 @@ class Batch:
         return len({tuple(axis.place(group) for axis in axes) for group in self.groups})
 
     def open_table(self) -> Any:
-        return h5py.File(_core.find_batch_table(self.path), "r", locking=False)
+        return open_hdf5(_core.find_batch_table(self.path))
 
     def series(self, groups: list[Group], across: Axis) -> dict[str, list[Group]]:
         """By the values of the other keys, each in the order of `across`."""
@@ -118,7 +118,7 @@ def is_batch(path: Path) -> bool:
     """A folder, or the table in one."""
     if path.is_dir():
         return True
-    with suppress(OSError), h5py.File(path, "r", locking=False) as file:
+    with suppress(OSError), open_hdf5(path) as file:
         return "batch_format_version" in file.attrs
     return False
 

@@ -37,7 +37,7 @@ TEST_CASE("spikes follow SONATA") {
   spikes.push(from_ms(1.5), 7, 0, 12);
   spikes.push(from_ms(1.5), 3, -1, -1);
   CHECK_THROWS_AS(spikes.push(from_ms(1), 3, 0, 0), std::invalid_argument);
-  writer.finish("{}", true);
+  writer.finish("{}");
 
   const auto file = open_run_file(scratch / "run.h5");
   CHECK(file.attribute<std::uint32_t>("/", "magic") == 0x0A7A);
@@ -55,7 +55,7 @@ TEST_CASE("a report stops where its frames stop") {
   Report report = writer.report("levels", {4, 9}, {{0, 2}, {1}}, from_ms(10), from_ms(0.5), "mV");
   report.push(std::vector{1.0F, 2.0F, 3.0F});
   report.push(std::vector{4.0F, 5.0F, 6.0F});
-  writer.finish("{}", false);
+  writer.finish("{}", {Ending::Kind::stopped, "a test"});
 
   const auto file = open_run_file(scratch / "run.h5");
   CHECK(file.read<float>("/report/levels/data", 1) == std::vector{4.0F, 5.0F, 6.0F});
@@ -72,7 +72,7 @@ TEST_CASE("a morphology is stored as segments and their points") {
       {{no_parent, 0, 3, 50, 0, {{0, 0, 0}, {0, 50, 0}}, "trunk"}, {0, 0, 4, 20, 50, {{1, 70, 2}}, ""}}, 1};
   RunWriter writer(scratch / "run.h5", false, {});
   writer.write_morphology("cell", morphology);
-  writer.finish("{}", true);
+  writer.finish("{}");
 
   const auto file = open_run_file(scratch / "run.h5");
   CHECK(file.read<std::int32_t>("/morphology/cell/segments/parent") == std::vector{-1, 0});

@@ -3,67 +3,140 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <array>
+#include <bit>
+#include <nlohmann/json.hpp>
 #include <span>
 
 #include "analysis/file_kind.hpp"
 #include "analysis/run_schema.hpp"
-#include "sim/hdf5.hpp"
+#include "analysis/version1/migration.hpp"
 #include "sim/staged_file.hpp"
+
+// The dataset "contents" lists all others, with their checksums, so that one that is lost is noticed. It
+// repeats their units, and all text has a fixed length, since HDF5 keeps strings of variable length where it
+// has no checksums and where damage can crash it.
 
 namespace ramulus {
 namespace {
 
-using Bytes = std::span<const std::byte>;
+static_assert(std::endian::native == std::endian::little, "checksums are of little-endian numbers");
 
-std::uint32_t checksum(const std::string& name, Bytes bytes) {
-  uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
-  // Given a null pointer, zlib would start the sum again.
-  if (!bytes.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  return static_cast<std::uint32_t>(sum);
+using Contents = nlohmann::json;
+
+/// In the order of `SavedColumn::Values`.
+constexpr std::array<std::string_view, 4> column_types = {"int64", "float64", "float32", "text"};
+
+template <class Values>
+std::uint32_t crc_of(const Values& values) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-// Entries are numbered, since HDF5 gives a meaning to names such as "a/b" and ".".
+std::string json_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
-void write_entries(hdf5::Writer& file, const std::string& group, const auto& entries) {
-  file.attribute<std::uint64_t>(group, "count", entries.size());
-  std::size_t index = 0;
-  for (const auto& [name, content] : entries) {
-    const std::string entry = fmt::format("{}/{}", group, index++);
-    const Bytes bytes = std::as_bytes(std::span(content));
-    file.write_text(entry + "/name", name);
-    file.write(entry + "/bytes", bytes);
-    file.attribute(entry, "crc32", checksum(name, bytes));
+// HDF5 gives a meaning to names such as "a/b", "." and "".
+std::string text_path(const std::string& group, const std::string& name) {
+  std::string path = group + (name.empty() ? "/texts/%" : "/texts/");
+  for (const char letter : name) {
+    const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '_';
+    path += plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return path;
+}
+
+std::string column_path(const std::string& group, const std::string& table, const std::string& name) {
+  return fmt::format("{}/state/{}/{}", group, table, name);
+}
+
+// The writers give the checksum.
+
+std::uint32_t write_values(hdf5::Writer& file, const std::string& path, const std::string& text) {
+  file.write_text(path, text);
+  return crc_of(text);
+}
+
+template <class T>
+std::uint32_t write_values(hdf5::Writer& file, const std::string& path, const std::vector<T>& values) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return write_values(file, path, json_text(values));
+  } else {
+    file.write(path, std::span(values));
+    return crc_of(values);
   }
 }
 
-std::map<std::string, std::vector<std::byte>> read_entries(const hdf5::Reader& file,
-                                                           const std::string& group) {
-  const auto count = file.attribute<std::uint64_t>(group, "count");
-  if (!count) file.refuse("the checkpoint is damaged: " + group + " has no count");
-  std::map<std::string, std::vector<std::byte>> entries;
-  for (std::uint64_t index = 0; index < *count; ++index) {
-    const std::string entry = fmt::format("{}/{}", group, index);
-    const std::string name = file.text(entry + "/name");
-    auto bytes = file.read<std::byte>(entry + "/bytes");
-    if (file.attribute<std::uint32_t>(entry, "crc32") != checksum(name, bytes)) {
-      file.refuse("the checkpoint is damaged: " + entry + " does not match its checksum");
+class CheckpointReader {
+ public:
+  CheckpointReader(const hdf5::Reader& file, std::string group) : file_(file), group_(std::move(group)) {}
+
+  [[nodiscard]] Checkpoint read() const {
+    const std::string list = group_ + "/contents";
+    const Contents contents =
+        Contents::parse(text(list, file_.attribute<std::uint32_t>(list, "crc32").value_or(0)));
+    Checkpoint checkpoint;
+    for (const auto& [name, crc] : contents.at("texts").items())
+      checkpoint.texts[name] = text(text_path(group_, name), crc);
+    for (const auto& [table, columns] : contents.at("state").items()) {
+      for (const auto& [name, entry] : columns.items())
+        checkpoint.state[table][name] = {entry.at("units"), values(column_path(group_, table, name), entry)};
     }
-    entries.emplace(name, std::move(bytes));
+    return checkpoint;
   }
-  return entries;
-}
+
+ private:
+  template <class Values>
+  [[nodiscard]] Values verified(Values read, const std::string& path, std::uint32_t crc) const {
+    if (crc_of(read) != crc)
+      file_.refuse("the checkpoint is damaged: " + path + " does not match its checksum");
+    return read;
+  }
+
+  [[nodiscard]] std::string text(const std::string& path, std::uint32_t crc) const {
+    return verified(file_.text(path), path, crc);
+  }
+
+  [[nodiscard]] SavedColumn::Values values(const std::string& path, const Contents& entry) const {
+    const std::string type = entry.at("type");
+    const std::uint32_t crc = entry.at("crc32");
+    if (type == "int64") return verified(file_.read<std::int64_t>(path), path, crc);
+    if (type == "float64") return verified(file_.read<double>(path), path, crc);
+    if (type == "float32") return verified(file_.read<float>(path), path, crc);
+    if (type != "text") file_.refuse("the checkpoint is damaged: " + path + " is of an unknown type");
+    return nlohmann::json::parse(text(path, crc)).get<std::vector<std::string>>();
+  }
+
+  const hdf5::Reader& file_;
+  std::string group_;
+};
 
 }  // namespace
 
 void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint) {
-  write_entries(file, group + "/texts", checkpoint.texts);
-  write_entries(file, group + "/parts", checkpoint.parts);
+  if (checkpoint.is_version1()) throw std::invalid_argument("a checkpoint of version 1 cannot be written");
+  mark_kind(file, checkpoint_file, group.empty() ? "/" : group);
+  Contents contents = {{"texts", Contents::object()}, {"state", Contents::object()}};
+  for (const auto& [name, text] : checkpoint.texts)
+    contents["texts"][name] = write_values(file, text_path(group, name), text);
+  for (const auto& [table, columns] : checkpoint.state) {
+    for (const auto& [name, column] : columns) {
+      const std::string path = column_path(group, table, name);
+      const std::uint32_t crc =
+          std::visit([&](const auto& values) { return write_values(file, path, values); }, column.values);
+      if (!column.units.empty()) file.attribute(path, "units", column.units);
+      contents["state"][table][name] = {
+          {"type", column_types[column.values.index()]}, {"units", column.units}, {"crc32", crc}};
+    }
+  }
+  const std::string list = group + "/contents";
+  file.attribute(list, "crc32", write_values(file, list, json_text(contents)));
 }
 
 void write_checkpoint(const std::filesystem::path& path, bool overwrite, const Checkpoint& checkpoint) {
   StagedFile staged(path, overwrite);
   hdf5::Writer file(staged.temporary(), path.string(), hdf5::Format::checksummed);
-  mark_kind(file, checkpoint_file);
   write_checkpoint(file, "", checkpoint);
   file.close();
   staged.commit();
@@ -71,22 +144,35 @@ void write_checkpoint(const std::filesystem::path& path, bool overwrite, const C
 
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const hdf5::Reader file(path);
-  if (file.has(run_schema::state)) return read_checkpoint(file, run_schema::state);
-  require_kind(file, checkpoint_file);
-  return read_checkpoint(file, "");
-}
-
-Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group) {
-  Checkpoint checkpoint{.texts = {}, .parts = read_entries(file, group + "/parts")};
-  for (const auto& [name, bytes] : read_entries(file, group + "/texts")) {
-    checkpoint.texts[name].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  }
+  Checkpoint checkpoint = read_checkpoint(file, file.has(run_schema::state) ? run_schema::state : "");
+  checkpoint.file = path.string();
   return checkpoint;
 }
 
+Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group) {
+  const std::uint32_t version = require_kind(file, checkpoint_file, group.empty() ? "/" : group);
+  try {
+    return version == 1 ? version1::read_file(file, group) : CheckpointReader(file, group).read();
+  } catch (const nlohmann::json::exception&) {
+    file.refuse("the checkpoint is damaged: its list of contents or a column of text is malformed");
+  }
+}
+
 std::uint64_t stored_bytes(const Checkpoint& checkpoint) {
-  std::uint64_t bytes = 0;
-  for (const auto& [name, part] : checkpoint.parts) bytes += part.size() + 8192;
+  constexpr std::uint64_t per_object = 2048;  // Its header, its link and its entry in the contents.
+  std::uint64_t bytes = 8 * per_object;
+  for (const auto& [name, text] : checkpoint.texts) bytes += per_object + text.size();
+  const auto bytes_of = []<class T>(const std::vector<T>& values) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return json_text(values).size();
+    } else {
+      return values.size() * sizeof(T);
+    }
+  };
+  for (const auto& [path, table] : checkpoint.state) {
+    bytes += per_object;
+    for (const auto& [name, column] : table) bytes += per_object + std::visit(bytes_of, column.values);
+  }
   return bytes;
 }
 

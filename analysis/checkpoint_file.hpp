@@ -7,24 +7,32 @@
 #include <vector>
 
 #include "sim/hdf5.hpp"
+#include "sim/saved_state.hpp"
 
 namespace ramulus {
 
-/// Saved state, as named texts and blocks of bytes. Any string can be a name.
+/// Saved state, with texts that say what it is of. docs/checkpoint-file.md describes the format.
 struct Checkpoint {
-  std::map<std::string, std::string> texts;
-  std::map<std::string, std::vector<std::byte>> parts;
+  std::map<std::string, std::string> texts;  ///< Any string can be a name.
+  SavedState state;
+  /// What a file of version 1 has in place of `state`. Converting it takes the model: see version1/.
+  std::map<std::string, std::vector<std::byte>> version1_parts;
+  std::string file = "checkpoint";  ///< What errors call it.
 
-  bool operator==(const Checkpoint&) const = default;
+  [[nodiscard]] bool is_version1() const { return !version1_parts.empty(); }
+  bool operator==(const Checkpoint& other) const {
+    return texts == other.texts && state == other.state && version1_parts == other.version1_parts;
+  }
 };
 
-/// The file appears whole or not at all, under StagedFile's rules.
+/// The file appears whole or not at all, under StagedFile's rules. Version 1 cannot be written.
 void write_checkpoint(const std::filesystem::path& path, bool overwrite, const Checkpoint& checkpoint);
 
 /// Throws an InputError for a damaged or foreign file, a run file, or a newer format.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
 
 // The same, as a group of another file. An unfinished run file holds its state in this way.
+// The reader leaves `Checkpoint::file` to its caller.
 void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint);
 Checkpoint read_checkpoint(const hdf5::Reader& file, const std::string& group);
 

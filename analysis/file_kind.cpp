@@ -4,19 +4,19 @@
 
 namespace ramulus {
 
-void mark_kind(hdf5::Writer& file, const FileKind& kind) {
-  file.attribute("/", kind.attribute, kind.version);
+void mark_kind(hdf5::Writer& file, const FileKind& kind, const std::string& group) {
+  file.attribute(group, kind.attribute, kind.version);
 }
 
-void require_kind(const hdf5::Reader& file, const FileKind& kind) {
-  if (const auto version = file.attribute<std::uint32_t>("/", kind.attribute)) {
-    if (*version <= kind.version) return;
+std::uint32_t require_kind(const hdf5::Reader& file, const FileKind& kind, const std::string& group) {
+  if (const auto version = file.attribute<std::uint32_t>(group, kind.attribute)) {
+    if (*version <= kind.version) return *version;
     file.refuse(
         fmt::format("this {} has format version {}, and this program reads up to {}; use a newer ramulus",
                     kind.name, *version, kind.version));
   }
   for (const FileKind& other : {run_file, checkpoint_file}) {
-    if (file.attribute<std::uint32_t>("/", other.attribute)) {
+    if (file.attribute<std::uint32_t>(group, other.attribute)) {
       file.refuse(fmt::format("this is a {}, not a {}", other.name, kind.name));
     }
   }

@@ -14,11 +14,11 @@ struct FileKind {
 };
 
 inline constexpr FileKind run_file{"run file", "run_format_version", 1};
-inline constexpr FileKind checkpoint_file{"checkpoint", "checkpoint_format_version", 1};
+inline constexpr FileKind checkpoint_file{"checkpoint", "checkpoint_format_version", 2};
 
-void mark_kind(hdf5::Writer& file, const FileKind& kind);
+void mark_kind(hdf5::Writer& file, const FileKind& kind, const std::string& group = "/");
 
-/// Throws an InputError that says what the file is instead, or that its format is too new.
-void require_kind(const hdf5::Reader& file, const FileKind& kind);
+/// Gives the version. Throws an InputError that says what the file is instead, or that its format is too new.
+std::uint32_t require_kind(const hdf5::Reader& file, const FileKind& kind, const std::string& group = "/");
 
 }  // namespace ramulus

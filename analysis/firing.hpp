@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "sim/archive.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -34,6 +35,13 @@ class Firing {
     if (spikes_ < 3 || sum_ms_ == 0) return std::nullopt;
     const auto intervals = static_cast<double>(spikes_ - 1);
     return std::sqrt(std::max(0.0, intervals * sum_of_squares_ / (sum_ms_ * sum_ms_) - 1));
+  }
+
+  void archive(Fields& row) {
+    row.count("spikes", spikes_);
+    row.past("last_spike", last_);
+    row.number("interval_sum", sum_ms_, "ms");
+    row.number("interval_sum_of_squares", sum_of_squares_, "ms^2");
   }
 
  private:

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "sim/archive.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -39,7 +38,9 @@ class Block {
   virtual void receive(std::span<const Spike> spikes) = 0;
   /// Handles every event before `until`, and appends its spikes in order.
   virtual void advance(Time until, std::vector<Spike>& spikes) = 0;
-  virtual void archive(Archive& state) = 0;
+  /// Before the first window of a run that goes on from `time`: passes over what the block would have sent,
+  /// or been driven by, before then.
+  virtual void skip_to(Time /*time*/) {}
 };
 
 }  // namespace ramulus

@@ -27,7 +27,8 @@ class RunError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Activity has run away, and the state is still whole.
+/// Activity ran away, and the run was ended between two windows. Its state is whole: it can be saved, and
+/// resumed with a higher limit. After any other error in a window, it is not.
 class RunawayError : public RunError {
  public:
   using RunError::RunError;

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "sim/archive.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -63,17 +62,17 @@ class EventQueue {
     return count;
   }
 
-  /// Saves the events alone, so that the saved state does not depend on the buckets.
-  void archive(Archive& state) {
-    std::vector<Event> events(due_.begin() + first_, due_.end());
-    events.insert(events.end(), far_.begin(), far_.end());
-    for (auto& bucket : ring_) {
-      events.insert(events.end(), bucket.begin(), bucket.end());
-      bucket.clear();
-    }
-    std::sort(events.begin(), events.end());
-    state(events);
-    far_ = std::move(events);  // Sorted, and so a heap.
+  /// All of them, in no order.
+  [[nodiscard]] std::vector<Event> events() const {
+    std::vector<Event> all(due_.begin() + first_, due_.end());
+    all.insert(all.end(), far_.begin(), far_.end());
+    for (const auto& bucket : ring_) all.insert(all.end(), bucket.begin(), bucket.end());
+    return all;
+  }
+
+  void clear() {
+    for (auto& bucket : ring_) bucket.clear();
+    far_.clear();
     due_.clear();
     first_ = occupied_ = 0;
     open_ = -1;

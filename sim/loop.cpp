@@ -25,9 +25,10 @@ std::span<const Spike> Loop::step(Time until) {
     now_ = std::max(now_, until);
     return {};
   }
-  now_ = std::min(until, std::max(start, now_) + std::min(shortest_delay_, longest_window));
-  run_blocks(now_);
+  const Time end = std::min(until, std::max(start, now_) + std::min(shortest_delay_, longest_window));
+  run_blocks(end);
   gather_spikes();
+  now_ = end;
   return spikes_;
 }
 
@@ -76,9 +77,9 @@ void Loop::gather_spikes() {
   }
 }
 
-void Loop::archive(Archive& state) {
-  state(now_, spikes_);
-  for (const Lane& lane : lanes_) lane.block->archive(state);
+void Loop::start_at(Time time) {
+  now_ = time;
+  for (const Lane& lane : lanes_) lane.block->skip_to(time);
 }
 
 }  // namespace ramulus

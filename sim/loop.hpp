@@ -19,10 +19,13 @@ class Loop {
   /// Returns the window's spikes in order; they last until the next call.
   std::span<const Spike> step(Time until);
 
-  /// Every event before this time has been handled.
+  /// Every event before this time has been handled. A window that throws does not move it.
   [[nodiscard]] Time now() const { return now_; }
 
-  void archive(Archive& state);
+  /// The last window's spikes, which the blocks have yet to receive.
+  [[nodiscard]] std::span<const Spike> unreceived() const { return spikes_; }
+  /// Makes a loop that has not run yet go on from this time.
+  void start_at(Time time);
 
  private:
   struct alignas(64) Lane {  // Each is written by another thread.

@@ -148,9 +148,13 @@ void PoissonStream::merge(Part& part, Time until) {
   std::swap(arrivals_, merged_);
 }
 
-void PoissonStream::archive(Archive& state) {
-  state(arrivals_, cursor_);
-  for (Part& part : parts_) state(part.drawn, part.cursor, part.drawn_until);
+// A span's draws do not depend on where in it the process starts.
+void PoissonStream::skip_to(Time time) {
+  for (Part& part : parts_) {
+    part.process.start = std::max(part.process.start, time);
+    part.drawn_until = std::max(part.drawn_until, time);
+  }
+  arrivals_.time[0] = std::max(arrivals_.time[0], time);
 }
 
 }  // namespace ramulus

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "sim/archive.hpp"
 #include "sim/random.hpp"
 #include "sim/time.hpp"
 
@@ -21,7 +21,6 @@ struct Arrivals {
     time.resize(2 * count);
     slot.resize(2 * count);
   }
-  void archive(Archive& state) { state(time, slot, size); }
 };
 
 /// Independent Poisson processes of one rate at `slots` slots, drawn as one merged process.
@@ -58,7 +57,8 @@ class PoissonStream {
   [[nodiscard]] Time drawn_until() const { return arrivals_.time[arrivals_.size]; }
   void pop(std::size_t count = 1) { cursor_ += count; }
 
-  void archive(Archive& state);
+  /// Leaves out the events before `time`, in a stream that has not been read yet.
+  void skip_to(Time time);
 
  private:
   struct Part {

@@ -43,6 +43,12 @@ Passage Cable::from(Place place) const {
                        : std::exp(-distance_um / segment.length_constant_um)};
 }
 
+void Cable::archive_node(Fields& row, const char* name, Node& node) const {
+  std::uint32_t element = element_of(node);
+  row.index(name, element, nodes_);
+  if (row.loading()) node = static_cast<Node>((element + terminals_) % nodes_);
+}
+
 double Cable::length_um(int segment) const {
   const SegmentParameters& parameters = type_.segments[segment];
   const double drawn_um = type_.morphology->segments[segment].length_um;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/dendrites/cell_type.hpp"
+#include "sim/archive.hpp"
 #include "sim/exponentials.hpp"
 
 namespace ramulus {
@@ -45,6 +46,8 @@ class Cable {
   [[nodiscard]] int segment_of(Node node) const { return node < terminals_ ? -1 : node - terminals_; }
   /// How files name a node: a segment by its id, and the terminals by the numbers after those.
   [[nodiscard]] std::uint32_t element_of(Node node) const { return (node + nodes() - terminals_) % nodes(); }
+  /// Saves or loads a node under that number.
+  void archive_node(Fields& row, const char* name, Node& node) const;
 
   [[nodiscard]] Passage from(Place place) const;
   [[nodiscard]] const Stage& stage(Node node) const { return stages_[node]; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/distribution.hpp"
+#include "sim/archive.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -37,6 +38,14 @@ class Fatigue {
     stretch_ms_ = held_ms + tiring.stretch_ms;
     last_spike_ = now;
     return from_ms(held_ms);
+  }
+
+  void archive(Fields& row) {
+    row.past("last_crossing", last_crossing_);
+    row.number("mean_gap", mean_gap_ms_, "ms");
+    row.past("last_spike", last_spike_);
+    row.number("stretch", stretch_ms_, "ms");
+    row.require(stretch_ms_ >= 0 && stretch_ms_ <= to_ms(longest_run), "stretch is out of range");
   }
 
  private:

@@ -24,6 +24,8 @@ struct Response {
   int waveform = 0;  ///< Equal for spikes that look alike.
 };
 
+inline constexpr Bounds any_waveform{0, std::numeric_limits<int>::max()};
+
 struct PatchSetup {
   CellId cell;
   double rest_mv = -65;
@@ -40,7 +42,10 @@ class Patch {
   /// The trace at `time`, which lies after the last event handled and before the next.
   [[nodiscard]] double voltage_mv(Time time) const;
 
-  void archive(Archive& state) { state(last_spike_, last_terminal_); }
+  void archive(Fields& row) {
+    row.past("last_spike", last_spike_);
+    row.index("last_terminal", last_terminal_, waveforms_.size());
+  }
 
  private:
   const Culture& culture_;

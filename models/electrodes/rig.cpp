@@ -6,6 +6,13 @@
 
 namespace ramulus {
 
+void Stimulus::archive(Fields& row, Bounds electrodes) {
+  row.integer("electrode", electrode, electrodes);
+  row.span("onset", onset);
+  row.span("duration", duration);
+  row.number("amplitude", amplitude, amplitude_units);
+}
+
 Rig::Rig(Culture& culture, const RigSetup& setup)
     : culture_(culture), setup_(setup), noise_(culture.network().seeds.trial, "noise") {
   for (const Population& population : culture.network().populations) {
@@ -134,9 +141,59 @@ std::string Rig::label_of(int electrode) const {
   return electrode == pipette ? "pipette" : setup_.array.electrodes[electrode].label;
 }
 
-void Rig::archive(Archive& state) {
-  state(culture_, moved_pose_, touchpoints_, blinding_);
-  if (patch_) state(*patch_);
+Bounds Rig::electrodes() const {
+  const bool has_pipette = setup_.patch && culture_.cable(setup_.patch->cell.population).type().pipette;
+  return {has_pipette ? pipette : 0, std::ssize(setup_.array.electrodes) - 1};
+}
+
+void Rig::archive(const Archive& state) {
+  culture_.archive(state);
+  if (patch_) patch_->archive(state.row("rig/patch"));
+
+  Fields& pulses = state.table("rig/blinding");
+  pulses.list(blinding_, [&](Stimulus& stimulus) { stimulus.archive(pulses, electrodes()); });
+
+  std::vector<Pose> moved;
+  if (moved_pose_) moved.push_back(*moved_pose_);
+  Fields& poses = state.table("rig/moved_cell");
+  poses.list(moved, [&](Pose& pose) {
+    poses.number("x", pose.x_um, "um");
+    poses.number("y", pose.y_um, "um");
+    poses.number("angle", pose.angle_deg, "degrees");
+    poses.require(setup_.placement && std::hypot(pose.x_um, pose.y_um) < 1e12, "the cell cannot lie there");
+  });
+  if (!moved.empty()) moved_pose_ = moved.back();
+
+  // An electrode that has given a pulse may touch nothing, so those are listed by themselves.
+  Fields& used = state.table("rig/used_electrodes");
+  used.map(touchpoints_, [&](int& electrode, auto&) {
+    used.index("electrode", electrode, setup_.array.electrodes.size());
+  });
+  std::vector<std::pair<int, Touchpoint>> all;
+  for (const auto& [electrode, touchpoints] : touchpoints_) {
+    for (const Touchpoint& touchpoint : touchpoints) all.emplace_back(electrode, touchpoint);
+  }
+  Fields& table = state.table("rig/touchpoints");
+  table.list(all, [&](auto& entry) {
+    table.index("electrode", entry.first, setup_.array.electrodes.size());
+    archive_touchpoint(table, entry.second);
+    if (table.loading()) touchpoints_[entry.first].push_back(entry.second);
+  });
+}
+
+void Rig::archive_touchpoint(Fields& row, Touchpoint& touchpoint) const {
+  const std::vector<Population>& populations = culture_.network().populations;
+  auto& [id, passage, contact] = touchpoint;
+  std::string name = populations[id.population].name;
+  row.text("population", name);
+  id.population = std::ranges::find(populations, name, &Population::name) - populations.begin();
+  row.require(id.population < populations.size() && populations[id.population].type,
+              "the model has no such cells");
+  row.index("cell", id.cell, populations[id.population].size);
+  culture_.cable(id.population).archive_node(row, "element", passage.node);
+  row.span("delay", passage.delay);
+  row.number("transfer", passage.transfer);
+  culture_.block_of(id).archive_contact(row, id.cell, contact);
 }
 
 }  // namespace ramulus

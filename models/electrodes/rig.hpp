@@ -15,11 +15,15 @@ namespace ramulus {
 /// Stands for the patch pipette where an electrode's index is expected.
 inline constexpr int pipette = -1;
 
+inline constexpr const char* amplitude_units = "mV or pA";
+
 struct Stimulus {
   int electrode = 0;
   Time onset = 0;
   Time duration = 0;
   double amplitude = 0;  ///< In mV, negative; for the pipette in pA.
+
+  void archive(Fields& row, Bounds electrodes);
 };
 
 /// A spike picked up by an electrode of the array.
@@ -76,10 +80,14 @@ class Rig {
   /// Of the electrodes that have given a pulse since the cell was placed.
   [[nodiscard]] const std::map<int, std::vector<Touchpoint>>& touchpoints() const { return touchpoints_; }
 
-  void archive(Archive& state);
+  /// The indices that a stimulus may have.
+  [[nodiscard]] Bounds electrodes() const;
+  /// With the culture.
+  void archive(const Archive& state);
 
  private:
   [[nodiscard]] std::vector<Touchpoint> find_touchpoints(int electrode) const;
+  void archive_touchpoint(Fields& row, Touchpoint& touchpoint) const;
   void find_recorded_cells();
   void detect(const Spike& spike);
 

@@ -58,11 +58,16 @@ Time LayerBlock::next_time() const {
   return time;
 }
 
-void LayerBlock::receive(std::span<const Spike> spikes) {
+void LayerBlock::route(std::span<const Spike> spikes, const auto& take) const {
   for (const Spike& spike : spikes) {
     auto heard = std::ranges::lower_bound(heard_, std::pair(spike.source, 0U));
-    for (; heard != heard_.end() && heard->first == spike.source; ++heard) send(spike.time, heard->second);
+    for (; heard != heard_.end() && heard->first == spike.source; ++heard)
+      take(arrival_of(spike.time, heard->second));
   }
+}
+
+void LayerBlock::receive(std::span<const Spike> spikes) {
+  route(spikes, [this](Arrival arrival) { queue_.push(arrival); });
 }
 
 void LayerBlock::play_sources(Time until) {
@@ -176,8 +181,49 @@ void LayerBlock::close_presentation(std::vector<Spike>& spikes) {
   presentation_end_ = never;
 }
 
-void LayerBlock::archive(Archive& state) {
-  state(queue_, poisson_, senders_, counts_, least_, subinterval_end_, presentation_end_, arrivals_);
+void LayerBlock::skip_to(Time time) {
+  poisson_.skip_to(time);
+  for (std::size_t axon = 0; axon < senders_.size(); ++axon) {
+    const auto& source = layer_.axons[axon].source;
+    if (const auto* train = std::get_if<SpikeTrain>(&source)) {
+      const std::size_t sent = train->count_before(time);
+      senders_[axon] = {train->time_of(sent), sent};
+    } else if (std::holds_alternative<CountedTrain>(source) && time > layer_.start) {
+      const Time begun = (time - layer_.start - 1) / layer_.presentation() + 1;
+      senders_[axon] = {layer_.start + begun * layer_.presentation(), static_cast<std::uint64_t>(begun)};
+    }
+  }
+}
+
+void LayerBlock::archive(const Archive& state, std::span<const Spike> unreceived) {
+  Fields& clock = state.row("layer");
+  clock.coming("subinterval_end", subinterval_end_);
+  clock.coming("presentation_end", presentation_end_);
+  clock.count("arrived", arrivals_);
+
+  Fields& axons = state.table("axons");
+  for (std::uint32_t axon = 0; axon < counts_.size(); ++axon) {
+    axons.next().key("axon", axon);
+    axons.count("spikes", counts_[axon]);
+  }
+  Fields& dendrites = state.table("dendrites");
+  for (std::size_t branch = 0; branch < branches_.size(); ++branch) {
+    dendrites.next().key("cell", branches_[branch].neuron);
+    dendrites.key("dendrite", branches_[branch].dendrite);
+    dendrites.any_number("least_sum", least_[branch]);
+    dendrites.require(!std::isnan(least_[branch]), "least_sum is not a number");
+  }
+
+  std::vector<Arrival> coming = queue_.events();
+  route(unreceived, [&](Arrival arrival) { coming.push_back(arrival); });
+  std::ranges::sort(coming);
+  Fields& arrivals = state.table("arrivals");
+  arrivals.list(coming, [&](Arrival& arrival) {
+    arrivals.coming("time", arrival.time);
+    arrivals.index("axon", arrival.axon, counts_.size());
+  });
+  if (!state.loading()) return;
+  for (const Arrival& arrival : coming) queue_.push(arrival);
 }
 
 }  // namespace ramulus::lattice

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "models/lattice/layer.hpp"
+#include "sim/archive.hpp"
 #include "sim/event_queue.hpp"
 #include "sim/poisson.hpp"
 
@@ -34,7 +35,9 @@ class LayerBlock final : public Block {
   [[nodiscard]] Time next_time() const override;
   void receive(std::span<const Spike> spikes) override;
   void advance(Time until, std::vector<Spike>& spikes) override;
-  void archive(Archive& state) override;
+  void skip_to(Time time) override;
+  /// `unreceived` spikes are saved as if they had been received.
+  void archive(const Archive& state, std::span<const Spike> unreceived);
 
   /// From now on, values that are not silent are added to `readings`, which the caller empties.
   void watch(bool dendrites) {
@@ -67,7 +70,11 @@ class LayerBlock final : public Block {
 
   void add_dendrites(std::uint32_t neuron);
   void add_source(const Network& network, std::uint32_t axon);
-  void send(Time time, std::uint32_t axon) { queue_.push({time + layer_.axons[axon].delay, axon}); }
+  void route(std::span<const Spike> spikes, const auto& take) const;
+  [[nodiscard]] Arrival arrival_of(Time sent, std::uint32_t axon) const {
+    return {sent + layer_.axons[axon].delay, axon};
+  }
+  void send(Time time, std::uint32_t axon) { queue_.push(arrival_of(time, axon)); }
   void play_sources(Time until);
   void send_counted(const CountedTrain& train, std::uint32_t axon);
   void count(const Arrival& arrival);

@@ -59,9 +59,12 @@ Time Afferents::earliest() const {
   return time;
 }
 
-void Afferents::archive(Archive& state) {
-  state(poisson);
-  for (Train& train : trains_) state(train.sent, train.next);
+void Afferents::skip_to(Time time) {
+  poisson.skip_to(time);
+  for (Train& train : trains_) {
+    train.sent = train.times->count_before(time);
+    train.next = train.times->time_of(train.sent);
+  }
 }
 
 }  // namespace ramulus

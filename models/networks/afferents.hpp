@@ -58,7 +58,8 @@ class Afferents {
   [[nodiscard]] Time earliest() const;
   [[nodiscard]] Time usual_longest_delay() const { return usual_longest_delay_; }
 
-  void archive(Archive& state);
+  /// Leaves out the inputs' spikes before `time`. None may have been sent yet.
+  void skip_to(Time time);
 
   std::vector<SynapseTable> tables;
   PoissonStream poisson;  ///< Its slots are the synapses of `poisson_tables`, one table after another.

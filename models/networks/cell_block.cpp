@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "sim/errors.hpp"
 
 namespace ramulus {
@@ -35,6 +38,34 @@ std::uint64_t CellBlock::synapses() const {
   std::uint64_t count = 0;
   for (const SynapseTable& table : afferents_.tables) count += table.targets.size();
   return count;
+}
+
+void CellBlock::archive_contact(Fields& row, std::uint32_t cell, Contact& contact) const {
+  const std::span<const Contact> own = contacts_of(cell);
+  std::int64_t place = contact == no_contact ? -1 : std::ranges::lower_bound(own, contact) - own.begin();
+  row.integer("contact", place, {-1, std::ssize(own) - 1});
+  if (row.loading()) contact = place < 0 ? no_contact : own[place];
+}
+
+void CellBlock::archive_pulses(const Archive& state, std::vector<Pulse>& pulses) const {
+  using enum Pulse::Kind;
+  // Files hold a kind's place in this list, so a new one goes at its end.
+  constexpr std::array kinds = {graded, spike, synaptic, stimulus, current, crossing};
+  std::ranges::sort(
+      pulses, [](const Pulse& a, const Pulse& b) { return a.cell != b.cell ? a.cell < b.cell : a < b; });
+  const std::int64_t end = cells_.first + cells_.count;
+  Fields& table = state.table("pulses");
+  table.list_before(end, pulses, [&](Pulse& pulse) {
+    std::uint32_t cell = cells_.first + pulse.cell;
+    table.integer("cell", cell, {cells_.first, end - 1});
+    pulse.cell = static_cast<std::uint16_t>(cell - cells_.first);
+    table.coming("time", pulse.time);
+    cable_.archive_node(table, "element", pulse.node);
+    cable_.archive_node(table, "origin", pulse.origin);
+    table.choice("kind", pulse.kind, kinds);
+    archive_contact(table, cell, pulse.contact);
+    table.number("amplitude", pulse.mv, "mV");
+  });
 }
 
 void CellBlock::report_runaway(Time now) const {

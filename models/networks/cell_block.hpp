@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/networks/afferents.hpp"
+#include "sim/archive.hpp"
 
 namespace ramulus {
 
@@ -28,6 +29,15 @@ struct SynapseView {
   double weight_mv = 0;
   Time delay = 0;
   double gain = 1;
+};
+
+/// A spike that has yet to reach some of a connection's synapses.
+struct SpikeInFlight {
+  Time time = 0;               ///< When its source fired.
+  std::size_t connection = 0;  ///< Among those that lead to the population.
+  std::uint32_t source = 0;    ///< Within its population.
+
+  auto operator<=>(const SpikeInFlight&) const = default;
 };
 
 /// Some cells of one population, with the synapses on them. Cells are numbered within the population.
@@ -59,9 +69,26 @@ class CellBlock : public Block {
   /// The pulses that synapses have passed.
   [[nodiscard]] std::uint64_t synaptic_events() const { return synaptic_events_; }
 
-  void archive(Archive& state) override { state(afferents_, blocked_, synaptic_events_); }
+  void skip_to(Time time) override { afferents_.skip_to(time); }
+  /// Saves or loads its cells' rows in their population's tables, whose blocks take turns in order.
+  /// `unreceived` spikes are saved as if they had been received.
+  virtual void archive(const Archive& state, std::span<const Spike> unreceived) = 0;
+  /// In order, those that `archive` does not save as pulses.
+  [[nodiscard]] virtual std::vector<SpikeInFlight> spikes_in_flight(
+      std::span<const Spike> /*unreceived*/) const {
+    return {};
+  }
+  /// Takes a loaded spike, for the synapses that it reaches from `now` on.
+  virtual void resend(const SpikeInFlight& spike, Time now) = 0;
+  void set_synaptic_events(std::uint64_t count) { synaptic_events_ = count; }
+  /// A contact is stored as its place among those of its cell.
+  void archive_contact(Fields& row, std::uint32_t cell, Contact& contact) const;
 
  protected:
+  /// Ascending.
+  [[nodiscard]] virtual std::span<const Contact> contacts_of(std::uint32_t /*cell*/) const { return {}; }
+  void archive_pulses(const Archive& state, std::vector<Pulse>& pulses) const;
+
   [[nodiscard]] Spike spike_of(std::uint32_t cell_in_block, Time time, Route route, double levels_mv) const {
     return {time, first_source_ + cell_in_block, route.tag(), levels_mv};
   }

@@ -14,8 +14,6 @@
 namespace ramulus {
 namespace {
 
-constexpr Time rate_period = 100 * millisecond;
-
 // A block's state should fit the cache. Point cells are fastest in blocks that are drive groups.
 std::uint32_t usual_block_cells(const Population& population) {
   constexpr std::uint32_t tree_cells = 256;
@@ -62,9 +60,7 @@ Culture::Culture(const Network& network, unsigned threads, std::uint32_t block_c
   Time shortest_delay = shortest_axon_from_cells(network);
   for (const Connection& connection : network.connections) {
     shortest_delay = std::min(shortest_delay, delay_range(connection).first);
-    if (network.populations[connection.from].type) {
-      most_spikes_ = network.limits.rate_hz * cells * rate_period / second;
-    }
+    if (network.populations[connection.from].type) rate_guard_ = {network.limits.rate_hz, cells};
   }
   loop_ = std::make_unique<Loop>(all, shortest_delay, team_);
 }
@@ -95,24 +91,17 @@ std::unique_ptr<Block> Culture::build_block(CellRange cells) const {
 }
 
 std::span<const Spike> Culture::step(Time until) {
-  const std::span<const Spike> spikes = loop_->step(until);
-  if (most_spikes_ < infinity) check_rate(spikes);
-  return spikes;
-}
-
-void Culture::check_rate(std::span<const Spike> spikes) {
-  for (const Spike& spike : spikes) {
-    if (spike.time >= period_end_) {
-      period_end_ = (spike.time / rate_period + 1) * rate_period;
-      period_spikes_ = 0;
-    }
-    if (groups_[cell_of(spike.source).population].cable) ++period_spikes_;
-    if (static_cast<double>(period_spikes_) > most_spikes_) {
-      throw RunError(fmt::format(
-          "activity ran away at {:.3f} ms: the cells' mean rate over {} ms passed limits.rate_hz = {}",
-          to_ms(spike.time), to_ms(rate_period), network_.limits.rate_hz));
-    }
+  if (rate_guard_.ran_away()) {
+    throw RunawayError(
+        fmt::format("activity ran away at {:.3f} ms: the cells' mean rate stayed above limits.rate_hz = {}",
+                    to_ms(now()), network_.limits.rate_hz));
   }
+  const std::span<const Spike> spikes = loop_->step(until);
+  if (!rate_guard_.is_on()) return spikes;
+  for (const Spike& spike : spikes) {
+    if (groups_[cell_of(spike.source).population].cable) rate_guard_.count(spike.time);
+  }
+  return spikes;
 }
 
 CellId Culture::cell_of(std::uint32_t source) const {
@@ -129,10 +118,12 @@ CellBlock& Culture::block_of(CellId id) const {
 TreeBlock& Culture::tree_block_of(CellId id) const { return dynamic_cast<TreeBlock&>(block_of(id)); }
 
 void Culture::block_synapses(bool blocked) {
+  blocked_ = blocked;
   for (CellBlock* block : cell_blocks_) block->block_synapses(blocked);
 }
 
 void Culture::freeze(RuleSet rules) {
+  frozen_ = rules;
   for (CellBlock* block : cell_blocks_) block->freeze(rules);
 }
 
@@ -151,7 +142,5 @@ std::uint64_t Culture::synaptic_events() const {
     count += group.lattice_block != nullptr ? group.lattice_block->arrivals() : 0;
   return count;
 }
-
-void Culture::archive(Archive& state) { state(*loop_, period_end_, period_spikes_); }
 
 }  // namespace ramulus

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/networks/cell_block.hpp"
+#include "models/networks/rate_guard.hpp"
 #include "sim/loop.hpp"
 
 namespace ramulus {
@@ -27,6 +28,7 @@ class Culture {
   explicit Culture(const Network& network, unsigned threads = 1, std::uint32_t block_cells = 0);
 
   /// Skips empty time and runs one window, never past `until`. The spikes last until the next call.
+  /// Throws a RunawayError, before it does anything, if the windows so far have passed the rate limit.
   std::span<const Spike> step(Time until);
   [[nodiscard]] Time now() const { return loop_->now(); }
 
@@ -60,7 +62,8 @@ class Culture {
   [[nodiscard]] std::uint64_t synapses() const;
   [[nodiscard]] std::uint64_t synaptic_events() const;
 
-  void archive(Archive& state);
+  /// Between windows. Only a culture that has not run yet can be loaded. Sets the archive's time.
+  void archive(const Archive& state);
 
  private:
   struct Group {
@@ -72,7 +75,7 @@ class Culture {
 
   [[nodiscard]] std::vector<CellRange> plan_blocks(std::uint32_t block_cells) const;
   [[nodiscard]] std::unique_ptr<Block> build_block(CellRange cells) const;
-  void check_rate(std::span<const Spike> spikes);
+  void archive_cells(const Archive& state, std::size_t population);
 
   const Network& network_;
   Team team_;
@@ -81,9 +84,9 @@ class Culture {
   std::vector<CellBlock*> cell_blocks_;
   std::unique_ptr<Loop> loop_;
 
-  double most_spikes_ = infinity;  // In one period of the rate limit.
-  Time period_end_ = 0;
-  std::uint64_t period_spikes_ = 0;
+  RateGuard rate_guard_;
+  bool blocked_ = false;
+  RuleSet frozen_;
 };
 
 }  // namespace ramulus

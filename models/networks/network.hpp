@@ -108,7 +108,7 @@ struct Input {
 
 /// Past either of these, activity has run away and the run ends.
 struct Limits {
-  double rate_hz = 400;                      ///< The mean over 100 ms of all cells of a connected culture.
+  double rate_hz = 400;                      ///< Of a connected culture's cells, as `RateGuard` judges it.
   std::size_t pending_events = 100'000'000;  ///< Shared among the blocks by their number of cells.
 };
 

@@ -76,9 +76,9 @@ void PointBlock::receive(std::span<const Spike> spikes) {
   afferents_.route(spikes, [this](auto... row) { send(row...); });
 }
 
-inline void PointBlock::send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end) {
+inline void PointBlock::for_each_bundle(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end,
+                                        const auto& take) const {
   const SynapseTable& synapses = afferents_.tables[table];
-  check_growth(bundles_, end - begin, time);
   while (begin < end) {
     std::uint32_t stop = std::min<std::uint32_t>(end, begin + std::numeric_limits<std::uint16_t>::max());
     Time delay = synapses.delay;
@@ -88,10 +88,23 @@ inline void PointBlock::send(Time time, std::size_t table, std::uint32_t begin, 
       while (same < stop && synapses.delays[same] == delay) ++same;
       stop = same;
     }
-    bundles_.push(
-        {time + delay, begin, static_cast<std::uint16_t>(stop - begin), static_cast<std::uint16_t>(table)});
+    take(Bundle{time + delay, begin, static_cast<std::uint16_t>(stop - begin),
+                static_cast<std::uint16_t>(table)});
     begin = stop;
   }
+}
+
+inline void PointBlock::send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end) {
+  check_growth(bundles_, end - begin, time);
+  for_each_bundle(time, table, begin, end, [this](Bundle bundle) { bundles_.push(bundle); });
+}
+
+void PointBlock::resend(const SpikeInFlight& spike, Time now) {
+  const std::vector<std::uint32_t>& starts = afferents_.tables[spike.connection].row_starts;
+  for_each_bundle(spike.time, spike.connection, starts[spike.source], starts[spike.source + 1],
+                  [&](Bundle bundle) {
+                    if (bundle.time >= now) bundles_.push(bundle);
+                  });
 }
 
 void PointBlock::stimulate(Time time, std::uint32_t cell, Node node, Contact /*contact*/, double mv) {
@@ -333,11 +346,6 @@ float* PointBlock::sample_levels(std::span<const std::uint32_t> cells, std::span
 
 double PointBlock::level(std::uint32_t cell, Node node, Time time) const {
   return level_reader(time)((cell - cells_.first) * cable_.nodes() + node);
-}
-
-void PointBlock::archive(Archive& state) {
-  CellBlock::archive(state);
-  state(now_, slice_, scale_, threshold_, slice_alert_, levels_, held_, bundles_, timers_);
 }
 
 }  // namespace ramulus

@@ -26,7 +26,11 @@ class PointBlock final : public CellBlock {
   [[nodiscard]] Time next_time() const override;
   void receive(std::span<const Spike> spikes) override;
   void advance(Time until, std::vector<Spike>& spikes) override;
-  void archive(Archive& state) override;
+
+  // Saving and loading are in point_state.cpp.
+  void archive(const Archive& state, std::span<const Spike> unreceived) override;
+  [[nodiscard]] std::vector<SpikeInFlight> spikes_in_flight(std::span<const Spike> unreceived) const override;
+  void resend(const SpikeInFlight& spike, Time now) override;
 
   void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) override;
   [[nodiscard]] double level(std::uint32_t cell, Node node, Time time) const override;
@@ -64,6 +68,10 @@ class PointBlock final : public CellBlock {
   };
 
   [[nodiscard]] auto level_reader(Time time) const;
+  void archive_terminals(const Archive& state, std::span<Time> releases);
+  void restore_timers(const Fields& table, std::span<const Time> releases, std::span<const Pulse> pulses);
+  void for_each_bundle(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end,
+                       const auto& take) const;
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
   void carry_to(Time slice, std::span<double> stored) const;
   void enter_slice(Time slice);

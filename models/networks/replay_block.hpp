@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "sim/block.hpp"
@@ -20,7 +21,9 @@ class ReplayBlock final : public Block {
   void advance(Time until, std::vector<Spike>& spikes) override {
     while (next_time() < until) spikes.emplace_back(recorded_[played_++]).source += first_source_;
   }
-  void archive(Archive& state) override { state(played_); }
+  void skip_to(Time time) override {
+    played_ = std::ranges::lower_bound(recorded_, time, {}, &Spike::time) - recorded_.begin();
+  }
 
  private:
   const std::vector<Spike>& recorded_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "sim/time.hpp"
@@ -18,6 +20,15 @@ struct SpikeTrain {
     if (rate_hz == 0) return spike < listed.size() ? listed[spike] : never;
     const Time time = start + from_ms(static_cast<double>(spike) * 1000 / rate_hz);
     return time < stop ? time : never;
+  }
+
+  [[nodiscard]] std::size_t count_before(Time time) const {
+    const double regular = std::clamp(to_ms(time - start) / 1000 * rate_hz + 2, 0.0, 1e18);
+    const auto spikes =
+        std::views::iota(0UZ, rate_hz == 0 ? listed.size() : static_cast<std::size_t>(regular));
+    const auto first =
+        std::ranges::partition_point(spikes, [&](auto spike) { return time_of(spike) < time; });
+    return static_cast<std::size_t>(first - spikes.begin());
   }
 };
 

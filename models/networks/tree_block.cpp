@@ -53,13 +53,8 @@ void TreeBlock::receive(std::span<const Spike> spikes) {
 void TreeBlock::send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end) {
   const SynapseTable& synapses = afferents_.tables[table];
   check_growth(pulses_, end - begin, time);
-  const auto nodes = static_cast<std::uint32_t>(cable_.nodes());
-  for (std::uint32_t synapse = begin; synapse < end; ++synapse) {
-    const auto cell = static_cast<std::uint16_t>(synapses.targets[synapse] / nodes);
-    const auto node = static_cast<Node>(synapses.targets[synapse] % nodes);
-    pulses_.push({time + synapses.delay_of(synapse), cell, node, node, Pulse::Kind::synaptic,
-                  synapses.contact_of(synapse), synapses.weight_of(synapse)});
-  }
+  for (std::uint32_t synapse = begin; synapse < end; ++synapse)
+    pulses_.push(pulse_of(time, synapses, synapse));
 }
 
 Contact TreeBlock::add_contact(std::uint32_t cell) { return learning_.add_contact(cell - cells_.first); }
@@ -202,11 +197,6 @@ double TreeBlock::gain(std::uint32_t cell, Node node) const {
 void TreeBlock::watch(std::uint32_t cell, Node node, Quantity quantity) {
   watched_.resize(nodes_.size());
   watched_[index(cell - cells_.first, node)] |= 1 << static_cast<int>(quantity);
-}
-
-void TreeBlock::archive(Archive& state) {
-  CellBlock::archive(state);
-  state(nodes_, fatigue_, pipette_mv_, crossings_, learning_, pulses_);
 }
 
 }  // namespace ramulus

@@ -11,7 +11,7 @@
 namespace ramulus {
 
 /// Cells of any type: pulses travel through the queue from segment to segment.
-/// The rules of the soma are in tree_soma.cpp.
+/// The rules of the soma are in tree_soma.cpp, and saving and loading in tree_state.cpp.
 class TreeBlock final : public CellBlock {
  public:
   TreeBlock(const Network& network, const Cable& cable, CellRange cells);
@@ -19,7 +19,8 @@ class TreeBlock final : public CellBlock {
   [[nodiscard]] Time next_time() const override;
   void receive(std::span<const Spike> spikes) override;
   void advance(Time until, std::vector<Spike>& spikes) override;
-  void archive(Archive& state) override;
+  void archive(const Archive& state, std::span<const Spike> unreceived) override;
+  void resend(const SpikeInFlight& spike, Time now) override;
 
   Contact add_contact(std::uint32_t cell) override;
   void stimulate(Time time, std::uint32_t cell, Node node, Contact contact, double mv) override;
@@ -64,6 +65,20 @@ class TreeBlock final : public CellBlock {
     double level_mv = 0;
   };
 
+  [[nodiscard]] std::span<const Contact> contacts_of(std::uint32_t cell) const override {
+    return learning_.contacts_of(cell - cells_.first);
+  }
+  void archive_nodes(const Archive& state);
+
+  /// What a spike at `time` sends through a synapse.
+  [[nodiscard]] Pulse pulse_of(Time time, const SynapseTable& table, std::uint32_t synapse) const {
+    const auto nodes = static_cast<std::uint32_t>(cable_.nodes());
+    const auto cell = static_cast<std::uint16_t>(table.targets[synapse] / nodes);
+    const auto node = static_cast<Node>(table.targets[synapse] % nodes);
+    return {
+        time + table.delay_of(synapse), cell, node, node, Pulse::Kind::synaptic, table.contact_of(synapse),
+        table.weight_of(synapse)};
+  }
   void send(Time time, std::size_t table, std::uint32_t begin, std::uint32_t end);
   void run(Time until, std::vector<Spike>& spikes);
   /// Takes a pulse that is entering the cell through its contact. False if it is blocked.

@@ -25,6 +25,10 @@ class Learning {
     return contact == no_contact ? 1 : contacts_[contact].gain;
   }
 
+  [[nodiscard]] std::span<const Contact> contacts_of(std::uint16_t cell) const {
+    return cells_[cell].contacts;
+  }
+
   /// Frozen rules go on noting times, but change nothing.
   void freeze(RuleSet rules) { frozen_ = rules; }
 
@@ -45,13 +49,16 @@ class Learning {
   /// The cell fires; `origin` begins the evoking route.
   void spike(Time now, std::uint16_t cell, Node origin);
 
-  void archive(Archive& state) { state(frozen_, cells_, last_arrival_, paces_, contacts_); }
+  /// The rows of these cells in their population's tables. Gains of segments are saved with the nodes.
+  void archive(const Archive& state, std::uint32_t first_cell);
 
  private:
   /// The factor by which recent pairings enlarge a step.
   struct Pace {
     double factor = 0;
     Time last_pairing = long_ago;
+
+    void archive(Fields& row);
   };
   /// A sum of past events, each decaying from 1.
   struct Trace {
@@ -60,6 +67,7 @@ class Learning {
 
     [[nodiscard]] double at(Time now, Time tau) const { return value * decay(now - updated, tau); }
     void add(Time now, Time tau) { *this = {at(now, tau) + 1, now}; }
+    void archive(Fields& row);
   };
   struct ContactState {
     double gain = 1;
@@ -76,10 +84,9 @@ class Learning {
     std::vector<PastSpike> recent_spikes;
     Trace spikes;
     std::vector<Contact> contacts;
-
-    void archive(Archive& state) { state(last_spike, recent_spikes, spikes, contacts); }
   };
 
+  void archive_contacts(Fields& table, std::uint16_t cell, std::int64_t id);
   void pair_segments_after_spikes(const Pulse& pulse, Time last_arrival);
   void pair_contact_after_spikes(const Pulse& pulse);
   void pair_segments(Time now, std::uint16_t cell, Node origin, Node evoking_origin, Time lag);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/archive.hpp"
 #include "sim/time.hpp"
 
 namespace ramulus {
@@ -12,6 +13,12 @@ struct RuleSet {
 
   [[nodiscard]] bool any() const { return dendritic || synaptic || stdp; }
   [[nodiscard]] bool acts_on_synapses() const { return synaptic || stdp; }
+
+  void archive(Fields& row) {
+    row.flag("dendritic", dendritic);
+    row.flag("synaptic", synaptic);
+    row.flag("stdp", stdp);
+  }
 };
 
 /// The pairing of spikes with sub-threshold arrivals. Input that follows a spike is strengthened.

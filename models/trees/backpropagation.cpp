@@ -6,12 +6,16 @@ namespace {
 class Backpropagation final : public Rule {
  public:
   Backpropagation(Model& model, Pass& pass, const Training& training, Random random)
-      : model_(model), pass_(pass), training_(training), optimiser_(model, training.descent, random) {
+      : model_(model),
+        pass_(pass),
+        training_(training),
+        optimiser_(model, training.descent, random),
+        level_totals_(model.layers[0].end) {
     if (training.amp1 != 0) pass.keep_levels();
   }
 
   Score learn(std::span<const Showing> batch, std::size_t seen, double pace) override {
-    if (seen == 0) level_totals_.assign(model_.layers[0].end, 0);
+    if (seen == 0) std::ranges::fill(level_totals_, 0);
     if (seen == 0) set_offsets(1);
     Objective objective{
         training_.loss, training_.sums_gradients ? 1 : 1 / static_cast<float>(batch.size()), {}};
@@ -23,7 +27,10 @@ class Backpropagation final : public Rule {
     return score;
   }
 
-  void archive(Archive& state) override { state(optimiser_, level_totals_); }
+  void archive(const Archive& state) override {
+    optimiser_.archive(state);
+    archive_numbers(state.table("level_totals"), level_totals_);
+  }
 
  private:
   Score update(std::span<const Showing> batch, const Objective& objective, double pace) {

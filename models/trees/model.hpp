@@ -23,13 +23,20 @@ template <class T>
 struct ByPart : std::array<T, all_parts.size()> {
   T& operator[](Part part) { return this->data()[static_cast<std::size_t>(part)]; }
   const T& operator[](Part part) const { return this->data()[static_cast<std::size_t>(part)]; }
-  void archive(Archive& state) {
-    for (T& of_part : *this) state(of_part);
-  }
 };
 
 /// A number for each trainable value, in the order of the units.
 using Values = ByPart<std::vector<float>>;
+
+/// A row for each number. The model fixes how many there are.
+inline void archive_numbers(Fields& table, auto& numbers) {
+  for (auto& number : numbers) table.next().number("value", number);
+}
+
+inline void archive_values(const Archive& state, Values& values) {
+  for (const Part part : all_parts)
+    archive_numbers(state.table(part_names[static_cast<std::size_t>(part)]), values[part]);
+}
 
 enum class Curve : std::uint8_t { linear, quadratic, sigmoid, mixed };
 inline constexpr std::array curve_names = {"linear", "quadratic", "sigmoid", "mixed"};
@@ -71,7 +78,6 @@ struct Links {
     sources.insert(sources.end(), heard.begin(), heard.end());
     starts.push_back(static_cast<std::uint32_t>(sources.size()));
   }
-  void archive(Archive& state) { state(starts, sources); }
 };
 
 /// Products of inputs, of which each unit of the first layer has its own. Their values are never stored.
@@ -79,8 +85,6 @@ struct Crosses {
   std::uint32_t order = 3;
   std::uint32_t per_unit = 0;
   std::vector<std::uint16_t> inputs;  ///< `order` for each cross.
-
-  void archive(Archive& state) { state(order, per_unit, inputs); }
 };
 
 /// How the last layer's outputs become a score for each class.
@@ -121,8 +125,10 @@ struct Model {
     return blank;
   }
 
-  void archive(Archive& state) {
-    state(inputs, classes, layers, synapses, children, crosses, readout, values, offsets);
+  /// What training changes. The units and their links follow from the scenario.
+  void archive(const Archive& state) {
+    archive_values(state, values);
+    archive_numbers(state.table("offsets"), offsets);
   }
 };
 

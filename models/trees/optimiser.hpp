@@ -31,7 +31,11 @@ class Optimiser {
   /// Changes the values from `first` on, and overwrites the gradient. Threads may change different values.
   void change(Part part, std::size_t first, std::span<float> gradient);
 
-  void archive(Archive& state) { state(updates_, velocities_, squares_); }
+  void archive(const Archive& state) {
+    state.row("optimiser").count("updates", updates_);
+    archive_values(state.in("velocities"), velocities_);
+    archive_values(state.in("squares"), squares_);
+  }
 
  private:
   Model& model_;

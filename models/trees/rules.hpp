@@ -38,7 +38,7 @@ class Rule {
 
   /// `seen` examples of this epoch came before. `pace` is the share of the full step to take.
   virtual Score learn(std::span<const Showing> batch, std::size_t seen, double pace) = 0;
-  virtual void archive(Archive& /*state*/) {}
+  virtual void archive(const Archive& /*state*/) {}
 };
 
 /// The model, the pass and the training must outlive these.

@@ -17,7 +17,7 @@ Trainer::Trainer(Model& model, const Scaling& scaling, const Subset& subset, con
                 ? least_action(model, pass_, training, *subset.examples, team)
                 : backpropagation(model, pass_, training, random.split("noise"))) {}
 
-void Trainer::begin_epoch() {
+void Trainer::draw_order() {
   std::vector<std::uint32_t> rows = subset_.rows;
   shuffle(rows, RandomStream(random_.split("order"), epochs_done()));
   RandomStream draws(random_.split("shifts"), epochs_done());
@@ -25,12 +25,14 @@ void Trainer::begin_epoch() {
   const auto shift = [&] { return reach == 0 ? 0 : static_cast<int>(draws.below(2 * reach + 1)) - reach; };
   order_.clear();
   for (const std::uint32_t row : rows) order_.push_back({row, shift(), shift()});
-  score_ = {};
 }
 
 void Trainer::step() {
   const std::size_t seen = seen_ % subset_.size();
-  if (seen == 0) begin_epoch();
+  if (seen == 0) {
+    draw_order();
+    score_ = {};
+  }
   const auto batch =
       std::span(order_).subspan(seen, std::min<std::size_t>(training_.batch, order_.size() - seen));
   const double pace = training_.step_falls ? (1 + std::cos(std::numbers::pi * fraction())) / 2 : 1;
@@ -56,6 +58,16 @@ Score Trainer::mean_score() const {
   if (seen_ == 0) return {};
   const auto examples = static_cast<double>((seen_ - 1) % subset_.size() + 1);
   return {score_.loss / examples, score_.wrong / examples};
+}
+
+void Trainer::archive(const Archive& state) {
+  Fields& row = state.row("progress");
+  row.index("examples_seen", seen_, subset_.size() * training_.epochs + 1);
+  row.number("epoch_loss", score_.loss);
+  row.number("epoch_wrong", score_.wrong);
+  model_.archive(state.in("model"));
+  rule_->archive(state);
+  if (state.loading()) draw_order();
 }
 
 }  // namespace ramulus::trees

@@ -25,10 +25,10 @@ class Trainer {
   [[nodiscard]] Score mean_score() const;
 
   /// With the model.
-  void archive(Archive& state) { state(model_, *rule_, seen_, score_, order_); }
+  void archive(const Archive& state);
 
  private:
-  void begin_epoch();
+  void draw_order();
   [[nodiscard]] bool is_finite(bool values_too) const;
 
   Model& model_;

@@ -23,7 +23,9 @@ class RestStep final : public Step {
     lab.wait_until(end_);
     return lab.now() < end_;
   }
-  void archive_progress(Archive& state) override { state(end_); }
+  void archive_progress(const Archive& /*state*/, Fields& row, Bounds /*electrodes*/) override {
+    row.span("end", end_);
+  }
 
   Time duration_;
   Bath bath_;
@@ -35,6 +37,8 @@ class RepeatStep : public Step {
  public:
   RepeatStep(StepHeading heading, int times, Sequence steps)
       : Step(std::move(heading)), times_(times), steps_(std::move(steps)) {}
+
+  [[nodiscard]] const Sequence* inner_steps() const override { return &steps_; }
 
  protected:
   /// Prepares a round, or gives false to end early.
@@ -50,7 +54,11 @@ class RepeatStep : public Step {
     in_round_ = steps_.proceed(lab);
     return true;  // Also between rounds, so that the run can be interrupted if they take no time.
   }
-  void archive_progress(Archive& state) override { state(rounds_, in_round_, steps_); }
+  void archive_progress(const Archive& state, Fields& row, Bounds electrodes) override {
+    row.integer("rounds_begun", rounds_, {0, times_});
+    row.flag("in_round", in_round_);
+    if (in_round_) steps_.archive(state.in("inner"), electrodes);
+  }
 
   int times_;
   Sequence steps_;

@@ -5,6 +5,22 @@
 #include "sim/errors.hpp"
 
 namespace ramulus {
+namespace {
+
+void archive_trial(Fields& row, Trial& trial, Bounds electrodes) {
+  row.count("stimulus", trial.id);
+  trial.stimulus.archive(row, electrodes);
+  row.span("window", trial.window);
+  row.flag("yields", trial.yields);
+  bool answered = trial.response.has_value();
+  Response response = trial.response.value_or(Response{});
+  row.flag("answered", answered);
+  row.span("response_time", response.time);
+  row.integer("waveform", response.waveform, any_waveform);
+  if (answered) trial.response = response;
+}
+
+}  // namespace
 
 std::uint64_t Lab::give(Trial trial, bool wants_sweep) {
   rig_.stimulate(trial.stimulus);
@@ -61,6 +77,19 @@ void Lab::forget_protocol() {
   open_.clear();
   closed_.clear();
   notebook.skipped.clear();
+}
+
+void Lab::archive(const Archive& state) {
+  Fields& row = state.row("lab");
+  row.count("placements", placements_);
+  row.text("step", step_);
+  row.integer("wakes_at", wakes_at_, {0, longest_run}, "ns");
+  row.count("stimuli_given", given_);
+  Fields& open = state.table("trials/open");
+  open.list(open_, [&](Trial& trial) { archive_trial(open, trial, rig_.electrodes()); });
+  Fields& closed = state.table("trials/closed");
+  closed.list(closed_, [&](Trial& trial) { archive_trial(closed, trial, rig_.electrodes()); });
+  notebook.archive(state.in("notebook"), rig_.electrodes());
 }
 
 }  // namespace ramulus

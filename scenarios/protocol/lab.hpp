@@ -78,7 +78,7 @@ class Lab {
   /// Drops what a former protocol left under way, and keeps what it found.
   void forget_protocol();
 
-  void archive(Archive& state) { state(notebook, placements_, step_, wakes_at_, given_, open_, closed_); }
+  void archive(const Archive& state);
 
   Notebook notebook;
 

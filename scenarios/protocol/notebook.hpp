@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/archive.hpp"
-#include "sim/time.hpp"
+#include "models/electrodes/rig.hpp"
 
 namespace ramulus {
 
@@ -25,8 +24,6 @@ struct ThresholdResult {
   std::optional<double> threshold_mv;  ///< None if the strongest pulse did not reach it.
   std::optional<double> latency_ms;
   std::optional<int> waveform;
-
-  void archive(Archive& state) { state(step, electrode, threshold_mv, latency_ms, waveform); }
 };
 
 struct TrainResult {
@@ -40,10 +37,8 @@ struct TrainResult {
   std::optional<double> first_latency_ms;
   std::optional<double> last_latency_ms;
 
-  void archive(Archive& state) {
-    state(step, electrode, amplitude, frequency_hz, pulses, responses, rate_hz, first_latency_ms,
-          last_latency_ms);
-  }
+  /// What grows while the train is under way.
+  void archive_counts(Fields& row);
 };
 
 struct PairingResult {
@@ -53,7 +48,8 @@ struct PairingResult {
   int evoked = 0;                      ///< The pairs in which the evoking pulse got a spike.
   std::optional<Time> time_to_effect;  ///< Until the trained pulse first got one of its own.
 
-  void archive(Archive& state) { state(step, electrode, pairs, evoked, time_to_effect); }
+  /// What grows while the pairing is under way.
+  void archive_counts(Fields& row);
 };
 
 /// What the protocol has found at the present placement. It keeps each step's latest result for each
@@ -77,7 +73,7 @@ struct Notebook {
     results.push_back(latest);
   }
 
-  void archive(Archive& state) { state(trained, evoking, electrodes, thresholds, trains, pairings, skipped); }
+  void archive(const Archive& state, Bounds known_electrodes);
 };
 
 }  // namespace ramulus

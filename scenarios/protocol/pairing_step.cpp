@@ -55,4 +55,13 @@ void PairingStep::give(Stimulus stimulus, bool is_trained, Lab& lab) const {
   settings_.stimulation.give(stimulus, beat(0, 1, settings_.frequency_hz), lab, is_trained);
 }
 
+void PairingStep::archive_progress(const Archive& state, Fields& row, Bounds electrodes) {
+  row.integer("start", start_, {0, state.now()}, "ns");
+  result_.archive_counts(row);
+  evoking_.archive(state.row("evoking"), electrodes);
+  trained_.archive(state.row("trained"), electrodes);
+  result_.step = name();
+  result_.electrode = trained_.electrode;
+}
+
 }  // namespace ramulus

@@ -28,7 +28,7 @@ class PairingStep final : public Step {
  private:
   void begin(Lab& lab) override;
   bool resume(Lab& lab) override;
-  void archive_progress(Archive& state) override { state(evoking_, trained_, start_, result_); }
+  void archive_progress(const Archive& state, Fields& row, Bounds electrodes) override;
   Stimulus plan(const Side& side, Lab& lab) const;
   void give(Stimulus stimulus, bool is_trained, Lab& lab) const;
 

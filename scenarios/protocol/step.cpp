@@ -19,9 +19,10 @@ bool Step::proceed(Lab& lab) {
   return false;
 }
 
-void Step::archive(Archive& state) {
-  state(began_);
-  archive_progress(state);
+void Step::archive(const Archive& state, Bounds electrodes) {
+  Fields& row = state.row("step");
+  row.integer("began", began_, {0, state.now()}, "ns");
+  if (began_) archive_progress(state, row, electrodes);
 }
 
 }  // namespace ramulus

@@ -21,6 +21,8 @@ class NotMeasured : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class Sequence;
+
 /// A part of a protocol: a state machine that can be saved, and run any number of times.
 class Step {
  public:
@@ -31,16 +33,20 @@ class Step {
 
   /// Does what is due now. True if the step goes on when the lab wakes; false if it is over.
   bool proceed(Lab& lab);
-  void archive(Archive& state);
+  void archive(const Archive& state, Bounds electrodes);
 
   [[nodiscard]] const std::string& name() const { return heading_.name; }
+  [[nodiscard]] const std::string& kind() const { return heading_.kind; }
+  /// The steps that it holds, if any.
+  [[nodiscard]] virtual const Sequence* inner_steps() const { return nullptr; }
 
  protected:
   /// Starts afresh. May throw NotMeasured.
   virtual void begin(Lab& lab) = 0;
   /// As `proceed`.
   virtual bool resume(Lab& lab) = 0;
-  virtual void archive_progress(Archive& state) = 0;
+  /// Of a step that has begun. `row` is the step's own, and `state` has room for more tables.
+  virtual void archive_progress(const Archive& state, Fields& row, Bounds electrodes) = 0;
 
  private:
   StepHeading heading_;
@@ -62,9 +68,12 @@ class Sequence {
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
   [[nodiscard]] std::size_t done() const { return current_; }
 
-  void archive(Archive& state) {
-    state(current_);
-    for (const auto& step : steps_) state(*step);
+  [[nodiscard]] const std::vector<std::unique_ptr<Step>>& steps() const { return steps_; }
+
+  /// Only the current step has any state, since each starts afresh.
+  void archive(const Archive& state, Bounds electrodes) {
+    state.row("sequence").index("steps_done", current_, steps_.size() + 1);
+    if (current_ < steps_.size()) steps_[current_]->archive(state, electrodes);
   }
 
  private:

@@ -47,4 +47,15 @@ double ThresholdStep::amplitude_mv() const {
   return settings_.stimulation.stronger(settings_.stimulation.weakest_mv, rung_.height);
 }
 
+void ThresholdStep::archive_progress(const Archive& state, Fields& row, Bounds electrodes) {
+  Fields& table = state.table("electrodes");
+  table.list(electrodes_, [&](int& electrode) { table.integer("electrode", electrode, electrodes); });
+  row.index("electrodes_done", current_, electrodes_.size());
+  row.count("amplitudes_tried", rung_.height);
+  row.integer("pulses", rung_.given, {0, settings_.pulses});
+  row.count("responses", rung_.responses);
+  row.integer("waveform", rung_.waveform, any_waveform);
+  row.number("latency_sum", rung_.latency_sum_ms, "ms");
+}
+
 }  // namespace ramulus

@@ -30,7 +30,7 @@ class ThresholdStep final : public Step {
 
   void begin(Lab& lab) override;
   bool resume(Lab& lab) override;
-  void archive_progress(Archive& state) override { state(electrodes_, current_, rung_); }
+  void archive_progress(const Archive& state, Fields& row, Bounds electrodes) override;
   void judge_rung(Lab& lab);
   [[nodiscard]] double amplitude_mv() const;
 

@@ -58,4 +58,16 @@ void TrainStep::finish_train(Lab& lab) {
   train_ = {};
 }
 
+void TrainStep::archive_progress(const Archive& state, Fields& row, Bounds electrodes) {
+  Fields& table = state.table("electrodes");
+  table.list(waiting_, [&](Planned& planned) {
+    table.integer("electrode", planned.electrode, electrodes);
+    table.number("amplitude", planned.amplitude, amplitude_units);
+  });
+  row.integer("start", start_, {0, state.now()}, "ns");
+  train_.archive_counts(row);
+  row.require(train_.pulses <= settings_.pulses, "the train has too many pulses");
+  row.count("late_responses", late_responses_);
+}
+
 }  // namespace ramulus

@@ -24,7 +24,7 @@ class TrainStep : public Step {
  protected:
   void begin(Lab& lab) override;
   bool resume(Lab& lab) override;
-  void archive_progress(Archive& state) override { state(waiting_, train_, start_, late_responses_); }
+  void archive_progress(const Archive& state, Fields& row, Bounds electrodes) override;
 
   [[nodiscard]] const Stimulation& stimulation() const { return settings_.stimulation; }
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/version1/migration.hpp"
 #include "scenarios/files/input_cache.hpp"
 
 namespace ramulus {
@@ -11,9 +12,18 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 
+Settings saved_settings(const Checkpoint& checkpoint, const std::string& what, const CheckpointPlan& plan) {
+  const auto text = checkpoint.texts.find(what);
+  const auto json = nlohmann::json::parse(text == checkpoint.texts.end() ? "" : text->second, nullptr, false);
+  if (!json.is_object() ||
+      !std::all_of(json.begin(), json.end(), [](const auto& value) { return value.is_string(); }))
+    throw InputError({plan.load->string()}, "the checkpoint is damaged: it does not describe its " + what);
+  return json.get<Settings>();
+}
+
 void require_same(const Settings& ours, const Checkpoint& checkpoint, const std::string& what,
                   const CheckpointPlan& plan, const char* advice) {
-  const auto theirs = nlohmann::json::parse(checkpoint.texts.at(what)).get<Settings>();
+  const Settings theirs = saved_settings(checkpoint, what, plan);
   const auto [our, their] = std::ranges::mismatch(ours, theirs);
   if (our == ours.end() && their == theirs.end()) return;
   const bool ours_first = their == theirs.end() || (our != ours.end() && our->first < their->first);
@@ -24,6 +34,36 @@ void require_same(const Settings& ours, const Checkpoint& checkpoint, const std:
   throw InputError({plan.load->string()},
                    fmt::format("is a checkpoint of another {}: {} is {} there and {} here{}", what, key,
                                value_in(theirs), value_in(ours), advice));
+}
+
+// What only a run that resumes takes over.
+void archive_progress(const Archive& state, Experiment& experiment) {
+  experiment.scenario.protocol.archive(state.in("protocol"), experiment.rig.electrodes());
+  Fields& run = state.row("run");
+  run.integer("began", experiment.began, {0, state.now()}, "ns");
+  run.count("earlier_synaptic_events", experiment.earlier_events);
+  auto firing = experiment.firing.begin();
+  for (const Population& population : experiment.scenario.network.populations) {
+    Fields& table = state.in("populations/" + population.name).table("firing");
+    for (std::uint32_t cell = 0; cell < population.size; ++cell) {
+      table.next().key("cell", cell);
+      (firing++)->archive(table);
+    }
+  }
+  Fields& probes = state.table("probes");
+  probes.map(experiment.readings, [&](std::string& name, ProbeReading& reading) {
+    probes.text("probe", name);
+    reading.archive(probes);
+  });
+}
+
+std::vector<version1::StepOutline> outline_of(const Sequence& sequence) {
+  std::vector<version1::StepOutline> outline;
+  for (const auto& step : sequence.steps()) {
+    outline.push_back({step->kind(), {}});
+    if (const Sequence* inner = step->inner_steps()) outline.back().steps = outline_of(*inner);
+  }
+  return outline;
 }
 
 }  // namespace
@@ -48,33 +88,47 @@ Checkpoint checkpoint_of(const Scenario& scenario) {
   return checkpoint;
 }
 
+SavedState migrated_state(const Checkpoint& checkpoint, const Scenario& scenario) {
+  SavedState state =
+      version1::migrate_model_state(checkpoint, scenario.network, scenario.rig.patch.has_value());
+  if (scenario.checkpoint.resumes)
+    state.merge(version1::migrate_progress(checkpoint, scenario.network, outline_of(scenario.protocol)));
+  return state;
+}
+
 Checkpoint save_state(Experiment& experiment, ProtocolLog* log) {
-  Scenario& scenario = experiment.scenario;
-  Checkpoint checkpoint = checkpoint_of(scenario);
-  checkpoint.parts["rig"] = saved(experiment.rig);
-  checkpoint.parts["lab"] = saved(experiment.lab);
-  checkpoint.parts["progress"] = saved(scenario.protocol, experiment.began, experiment.earlier_events,
-                                       experiment.firing, experiment.readings);
-  if (log != nullptr) checkpoint.parts["sweeps"] = saved(*log);
+  Checkpoint checkpoint = checkpoint_of(experiment.scenario);
+  const Archive state = Archive::saving(checkpoint.state);
+  experiment.rig.archive(state);
+  experiment.lab.archive(state);
+  archive_progress(state, experiment);
+  if (log != nullptr) log->archive(state);
   return checkpoint;
 }
 
 void load_state(const Checkpoint& checkpoint, Experiment& experiment) {
-  Archive(checkpoint.parts.at("rig"))(experiment.rig);
-  Archive(checkpoint.parts.at("lab"))(experiment.lab);
+  const SavedState migrated =
+      checkpoint.is_version1() ? migrated_state(checkpoint, experiment.scenario) : SavedState();
+  const Archive state =
+      Archive::loading(checkpoint.is_version1() ? migrated : checkpoint.state, checkpoint.file);
+  experiment.rig.archive(state);
+  experiment.lab.archive(state);
   if (experiment.scenario.checkpoint.resumes) {
-    Archive(checkpoint.parts.at("progress"))(experiment.scenario.protocol, experiment.began,
-                                             experiment.earlier_events, experiment.firing,
-                                             experiment.readings);
+    archive_progress(state, experiment);
   } else {
     experiment.lab.forget_protocol();
     experiment.began = experiment.rig.now();
     experiment.earlier_events = experiment.culture.synaptic_events();
   }
+  state.finish();
 }
 
 void load_sweeps(const Checkpoint& checkpoint, ProtocolLog& log) {
-  if (checkpoint.parts.contains("sweeps")) Archive(checkpoint.parts.at("sweeps"))(log);
+  const SavedState migrated = version1::migrate_sweeps(checkpoint);
+  const Archive state =
+      Archive::loading(checkpoint.is_version1() ? migrated : checkpoint.state, checkpoint.file);
+  log.archive(state);
+  state.finish();
 }
 
 }  // namespace ramulus

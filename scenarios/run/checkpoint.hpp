@@ -15,14 +15,13 @@ std::shared_ptr<const Checkpoint> read_matching_checkpoint(const CheckpointPlan&
 /// With the settings that `read_matching_checkpoint` compares, and no state yet.
 Checkpoint checkpoint_of(const Scenario& scenario);
 
-std::vector<std::byte> saved(auto&... values) {
-  Archive state;
-  state(values...);
-  return state.take();
-}
+/// What a simulation's checkpoint of version 1 holds for this scenario, as tables of version 2, but for
+/// sweeps.
+SavedState migrated_state(const Checkpoint& checkpoint, const Scenario& scenario);
 
-/// `log` may be null.
+/// `log` may be null. It changes nothing in the run.
 Checkpoint save_state(Experiment& experiment, ProtocolLog* log);
+/// Into an experiment that has not run yet. Throws an InputError for a state that does not fit it.
 void load_state(const Checkpoint& checkpoint, Experiment& experiment);
 /// Goes on with the sweeps that were under way.
 void load_sweeps(const Checkpoint& checkpoint, ProtocolLog& log);

@@ -18,6 +18,12 @@ struct ProbeReading {
   double last = 0;
 
   void add(double value) { *this = {values + 1, std::min(lowest, value), std::max(peak, value), value}; }
+  void archive(Fields& row) {
+    row.count("values", values);
+    row.any_number("lowest", lowest);
+    row.any_number("peak", peak);
+    row.any_number("last", last);
+  }
 };
 
 using ProbeReadings = std::map<std::string, ProbeReading>;  // By the probe's name.

@@ -80,6 +80,21 @@ void ProtocolLog::make_sweep_tables() {
   file_.attribute("/sweeps/data", "interval_ms", to_ms(sweep_interval_));
 }
 
+void ProtocolLog::archive(const Archive& state) {
+  constexpr std::size_t most_samples = 1'000'000;
+  Fields& sweeps = state.table("sweeps/open");
+  Fields& samples = state.table("sweeps/samples");
+  sweeps.list(open_sweeps_, [&](Sweep& sweep) {
+    sweeps.require(rig_.patch().has_value(), "a sweep needs a patch");
+    sweeps.count("stimulus", sweep.stimulus);
+    sweeps.span("onset", sweep.onset);
+    std::size_t taken = sweep.samples.size();
+    sweeps.index("samples", taken, most_samples + 1);
+    sweep.samples.resize(taken, absent);
+    for (float& sample : sweep.samples) samples.next().any_number("voltage", sample, "mV");
+  });
+}
+
 void ProtocolLog::write_first_sweep() {
   if (!sweeps_) make_sweep_tables();
   Sweep& sweep = open_sweeps_.front();

@@ -29,15 +29,14 @@ class ProtocolLog final : public Journal {
   /// Writes the sweeps that the run's end cut short, filled up with NaN.
   void finish();
 
-  void archive(Archive& state) { state(open_sweeps_); }
+  /// The sweeps that are under way.
+  void archive(const Archive& state);
 
  private:
   struct Sweep {
     std::uint64_t stimulus = 0;
     Time onset = 0;
     std::vector<float> samples;
-
-    void archive(Archive& state) { state(stimulus, onset, samples); }
   };
   struct SweepTables {
     run_tables::Sweeps rows;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "analysis/version1/migration.hpp"
 #include "scenarios/run/checkpoint.hpp"
 
 namespace ramulus::trees {
@@ -19,6 +20,10 @@ double work_of(const Plan& plan, const Lesson& lesson) {
   return static_cast<double>(examples) * lesson.training.epochs;
 }
 
+Archive member_in(const Archive& saved, std::size_t member) {
+  return saved.in(fmt::format("members/{}", member));
+}
+
 }  // namespace
 
 Course::Course(const Plan& plan, const Scenario& scenario, const RunOptions& options, RunFiles& files,
@@ -30,11 +35,18 @@ Course::Course(const Plan& plan, const Scenario& scenario, const RunOptions& opt
       complete_(std::move(complete)),
       team_(options.threads),
       classifier_{plan.data.classes, plan.data.columns, {}, {}} {
-  const Checkpoint* checkpoint = files.starting_state();
-  if (checkpoint == nullptr) return;
-  files.note_state(*checkpoint);
-  Archive(checkpoint->parts.at("course"))(marks_, curve_, classifier_.members);
-  resumed_trainer_ = checkpoint->parts.at("trainer");
+  if (files.starting_state() == nullptr) return;
+  resumed_ = *files.starting_state();
+  if (resumed_.is_version1()) {
+    const bool backpropagates =
+        !plan.lessons.empty() && plan.lessons[0].training.rule == Training::Rule::backpropagation;
+    resumed_.state = version1::migrate_training(resumed_, backpropagates);
+    resumed_.version1_parts.clear();
+  }
+  const Archive saved = resumed();
+  archive_results(saved, resumed_members_);
+  saved.finish();
+  files.note_state(resumed_);
 }
 
 void Course::run() {
@@ -53,7 +65,9 @@ void Course::run_lessons() {
     const Lesson& lesson = plan_.lessons[index];
     const Subset subset = plan_.training_set(lesson);
     classifier_.scaling = Scaling::fit(subset, plan_.scales_by_example);
+    resume_members();
     while (classifier_.members.size() < plan_.members) train_member(lesson, subset);
+    resumed_ = {};
     save();
     mark();
     if (index + 1 < plan_.lessons.size()) classifier_.members.clear();
@@ -65,7 +79,12 @@ void Course::train_member(const Lesson& lesson, const Subset& subset) {
   Model model = plan_.untrained(classifier_.scaling, member);
   trainer_ = std::make_unique<Trainer>(model, classifier_.scaling, subset, lesson.training,
                                        Random(plan_.seed, "training").split(member), team_);
-  if (!resumed_trainer_.empty()) Archive(std::exchange(resumed_trainer_, {}))(*trainer_);
+  if (!resumed_.state.empty()) {
+    const Archive saved = resumed();
+    trainer_->archive(saved.in("trainer"));
+    saved.finish();
+    resumed_ = {};
+  }
 
   double all_work = 0;
   double earlier_work = static_cast<double>(member) * work_of(plan_, lesson);
@@ -127,10 +146,45 @@ void Course::mark() {
   marks_.push_back(marks);
 }
 
+void Course::archive_results(const Archive& saved, std::size_t& members) {
+  saved.row("course").index("members_trained", members, plan_.members + 1);
+  Fields& lessons = saved.table("marks");
+  lessons.list(marks_, [&](Marks& marks) {
+    lessons.any_number("validation_error", marks.validation_error);
+    lessons.any_number("test_error", marks.test_error);
+    lessons.any_number("member_test_error", marks.member_test_error);
+  });
+  lessons.require(marks_.empty() || marks_.size() < plan_.lessons.size(), "no lesson is left");
+  Fields& epochs = saved.table("epochs");
+  epochs.list(curve_, [&](Epoch& epoch) {
+    epochs.count("examples", epoch.examples);
+    epochs.count("member", epoch.member);
+    epochs.count("epoch", epoch.epoch);
+    epochs.number("loss", epoch.training.loss);
+    epochs.number("training_error", epoch.training.wrong);
+    epochs.any_number("validation_error", epoch.validation_error);
+  });
+}
+
+Archive Course::resumed() const { return Archive::loading(resumed_.state, resumed_.file); }
+
+void Course::resume_members() {
+  if (resumed_.state.empty()) return;
+  const Archive saved = resumed();
+  for (std::size_t member = 0; member < resumed_members_; ++member)
+    classifier_.members.emplace_back(plan_.untrained(classifier_.scaling, member))
+        .archive(member_in(saved, member));
+  saved.finish();
+}
+
 Checkpoint Course::state() {
   Checkpoint checkpoint = checkpoint_of(scenario_);
-  checkpoint.parts["course"] = saved(marks_, curve_, classifier_.members);
-  checkpoint.parts["trainer"] = trainer_ ? saved(*trainer_) : std::vector<std::byte>();
+  const Archive saved = Archive::saving(checkpoint.state);
+  std::size_t members = classifier_.members.size();
+  archive_results(saved, members);
+  for (std::size_t member = 0; member < members; ++member)
+    classifier_.members[member].archive(member_in(saved, member));
+  if (trainer_) trainer_->archive(saved.in("trainer"));
   return checkpoint;
 }
 

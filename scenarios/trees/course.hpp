@@ -48,6 +48,9 @@ class Course {
   [[nodiscard]] Scores score_of(std::span<const Model> members, const Subset& subset);
   void mark();
   [[nodiscard]] Checkpoint state();
+  void archive_results(const Archive& saved, std::size_t& members);
+  [[nodiscard]] Archive resumed() const;
+  void resume_members();
   void save();
 
   const Plan& plan_;
@@ -62,7 +65,8 @@ class Course {
   Classifier classifier_;  // The latest lesson's members, as far as they are trained.
   Scores test_scores_;
   std::unique_ptr<Trainer> trainer_;
-  std::vector<std::byte> resumed_trainer_;
+  Checkpoint resumed_;  // Until the members and the trainer that it holds have been built.
+  std::size_t resumed_members_ = 0;
 
   double fraction_ = 0;
   std::string step_;

@@ -168,7 +168,10 @@ class KeysTest(CommandTest):
         asking = rf'(?:(?<!chooser)\.(?:{methods})\(|\bread_(?!amplitude)\w+\(\w+, )"(\w+)"'
         # A saved classifier is no scenario.
         sources = [path for path in ROOT.glob("scenarios/**/*.cpp") if path.name != "classifier_file.cpp"]
-        asked = {key for path in sources for key in re.findall(asking, path.read_text())}
+        # Nor is a checkpoint, whose `Fields` have methods of the same names.
+        texts = [path.read_text() for path in sources]
+        readers = [text for text in texts if "Section" in text or "Fields&" not in text]
+        asked = {key for text in readers for key in re.findall(asking, text)}
         self.assertGreater(len(asked), 200)
         self.assertEqual(asked - listed, set())
 

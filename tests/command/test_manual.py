@@ -178,9 +178,11 @@ class Commands(ManualTest):
                     self.run_command(f"ramulus {verb} scenarios/examples/{path.name} -o {path.stem}")
 
     def test_the_python_that_reads_a_run(self):
-        """test_python.py and test_python_rig.py run the blocks of python.md and tutorial.md."""
+        """test_python.py, test_python_rig.py and test_released.py run the blocks of the other pages."""
         self.supply("run.h5")
-        pages = [page for page in PAGES if page.name not in ("python.md", "tutorial.md")]
+        pages = [
+            page for page in PAGES if page.name not in ("python.md", "tutorial.md", "checkpoint-file.md")
+        ]
         script = "\n".join(text for page in pages for text in blocks(page, "python"))
         result = subprocess.run(
             [sys.executable, "-c", script], cwd=self.folder, capture_output=True, text=True

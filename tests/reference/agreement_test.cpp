@@ -87,3 +87,34 @@ TEST_CASE("saving and loading into a fresh culture changes no bit") {
     return Manner{.block_cells = one_of({0U, 2U}), .pauses = random_times(experiment, 6), .reloaded = true};
   });
 }
+
+TEST_CASE("saving changes no bit of the run that goes on") {
+  check_invariance([](const Experiment&) { return Manner{.saved = true}; });
+}
+
+TEST_CASE("a state loads into blocks of another size") {
+  check_invariance([](const Experiment& experiment) {
+    return Manner{.pauses = random_times(experiment, 8), .reloaded = true, .reblocked = true};
+  });
+}
+
+TEST_CASE("the saved state is the same whatever the blocks, the pauses and the reloads") {
+  const std::string fault = counterexample(200, []() -> std::string {
+    const Experiment experiment = one_of({random_point_network, random_tree_network})();
+    if (!run_reference(experiment)) return "";
+    const Manner other{.block_cells = one_of({1U, 2U, 3U}),
+                       .pauses = random_times(experiment, 8),
+                       .reloaded = one_in(2),
+                       .reblocked = true,
+                       .saved = true};
+    const std::vector<SavedState> found = run_engine(experiment, other).states;
+    const std::vector<SavedState> expected = run_engine(experiment, {.saved = true}).states;
+    for (std::size_t phase = 0; phase < expected.size(); ++phase) {
+      for (const auto& [name, table] : expected[phase]) {
+        if (!found[phase].contains(name) || found[phase].at(name) != table) return name + " differs";
+      }
+    }
+    return found == expected ? "" : "there are more tables";
+  });
+  CHECK_MESSAGE(fault.empty(), fault);
+}

@@ -11,7 +11,8 @@ namespace {
 
 class EngineRun {
  public:
-  EngineRun(const Experiment& experiment, const Manner& manner) : experiment_(experiment), manner_(manner) {
+  EngineRun(const Experiment& experiment, Manner manner)
+      : experiment_(experiment), manner_(std::move(manner)) {
     const std::vector<Contact> contacts = build();
     for (std::size_t index = 0; index < contacts.size(); ++index) {
       schedule(experiment.stimuli[index], contacts[index]);
@@ -32,6 +33,7 @@ class EngineRun {
       }
       advance(phase.until);
       read(outcome_);
+      if (manner_.saved) outcome_.states.push_back(state_of(*culture_));
     }
     outcome_.synaptic_events = culture_->synaptic_events();
     return outcome_;
@@ -89,11 +91,10 @@ class EngineRun {
   }
 
   void reload() {
-    Archive saved;
-    culture_->archive(saved);
+    const SavedState saved = state_of(*culture_);
+    if (manner_.reblocked) manner_.block_cells = (manner_.block_cells + 1) % 4;
     build();
-    Archive loaded(saved.take());
-    culture_->archive(loaded);
+    load(saved, *culture_);
   }
 
   void read(Outcome& into) const {
@@ -109,7 +110,7 @@ class EngineRun {
   }
 
   const Experiment& experiment_;
-  const Manner& manner_;
+  Manner manner_;
   std::unique_ptr<Culture> culture_;
   Outcome outcome_;
 };
@@ -140,6 +141,18 @@ std::string difference(const char* what, const std::vector<double>& found,
 
 Outcome run_engine(const Experiment& experiment, const Manner& manner) {
   return EngineRun(experiment, manner).run();
+}
+
+SavedState state_of(Culture& culture) {
+  SavedState saved;
+  culture.archive(Archive::saving(saved));
+  return saved;
+}
+
+void load(const SavedState& saved, Culture& culture) {
+  const Archive state = Archive::loading(saved, "saved");
+  culture.archive(state);
+  state.finish();
 }
 
 std::vector<SynapseView> synapses_of(const Culture& culture, std::size_t population) {

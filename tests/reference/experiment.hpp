@@ -43,6 +43,7 @@ struct Outcome {
   std::vector<double> gains;
   std::vector<double> synapse_gains;
   std::uint64_t synaptic_events = 0;
+  std::vector<SavedState> states;  ///< At the end of each phase, if the manner asks for them.
 };
 
 /// Ways to run the engine, none of which may change the outcome.
@@ -52,9 +53,14 @@ struct Manner {
   std::vector<Time> pauses = {};  ///< Ascending.
   bool observed = false;          ///< Watches every node, and reads every level after every window.
   bool reloaded = false;          ///< At each pause, saves the state and loads it into a fresh culture.
+  bool reblocked = false;         ///< If so, each fresh culture has blocks of another size.
+  bool saved = false;             ///< Saves the state at the end of each phase.
 };
 
 Outcome run_engine(const Experiment& experiment, const Manner& manner = {});
+
+SavedState state_of(Culture& culture);
+void load(const SavedState& saved, Culture& culture);
 
 /// A population's synapses, cell by cell.
 std::vector<SynapseView> synapses_of(const Culture& culture, std::size_t population);

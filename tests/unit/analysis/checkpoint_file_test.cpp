@@ -15,8 +15,13 @@ using namespace ramulus;
 namespace {
 
 Checkpoint sample() {
-  return {.texts = {{"model", "brunel"}, {"", ""}},
-          .parts = {{"block", {}}, {"block/0", std::vector(500, std::byte{7})}}};
+  Checkpoint checkpoint;
+  checkpoint.texts = {{"model", "brunel"}, {"", ""}, {"a/b", "."}, {"%", "\xff"}};
+  checkpoint.state["cells"] = {{"level", {"mV", std::vector(600, std::nan(""))}},
+                               {"time", {"ns", std::vector(600, never)}}};
+  checkpoint.state["cells/more"] = {{"name", {"", std::vector<std::string>{"", "µ\n"}}},
+                                    {"sample", {"", std::vector{0.1F, -0.0F}}}};
+  return checkpoint;
 }
 
 }  // namespace
@@ -28,6 +33,20 @@ TEST_CASE("a checkpoint reads back as written, and is not overwritten unasked") 
   CHECK(read_checkpoint(scratch / "c.h5") == sample());
   write_checkpoint(scratch / "c.h5", true, {});
   CHECK(read_checkpoint(scratch / "c.h5") == Checkpoint{});
+}
+
+TEST_CASE("a checkpoint can be a group of another file, with a version of its own") {
+  const test::Scratch scratch;
+  hdf5::Writer writer(scratch / "c.h5", "c.h5");
+  write_checkpoint(writer, "/saved", sample());
+  writer.attribute<std::uint32_t>("/newer", "checkpoint_format_version", 3);
+  writer.close();
+  const hdf5::Reader file(scratch / "c.h5");
+  CHECK(read_checkpoint(file, "/saved") == sample());
+  CHECK(file.attribute<std::string>("/saved/state/cells/level", "units") == "mV");
+  CHECK(test::message_of<InputError>([&] {
+          read_checkpoint(file, "/newer");
+        }).ends_with("use a newer ramulus"));
 }
 
 TEST_CASE("a damaged checkpoint is refused, unless the damage is to unused bytes") {
@@ -46,6 +65,7 @@ TEST_CASE("a damaged checkpoint is refused, unless the damage is to unused bytes
     } catch (const InputError&) {
       ++refused;
     }
+    CHECK_THROWS_AS(read_checkpoint(scratch.write("cut.h5", original.str().substr(0, at))), InputError);
   }
   CHECK(refused > 100);
 }

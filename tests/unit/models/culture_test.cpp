@@ -75,13 +75,63 @@ TEST_CASE("each cell gets Poisson drive of its own, at the stated rate") {
   CHECK(ties < 60);
 }
 
-TEST_CASE("a culture that passes the rate limit ends with an error") {
+TEST_CASE("a culture that stays above the rate limit ends with an error, the sooner the faster it fires") {
   Experiment experiment = clockwork(tireless(true), 10);
+  experiment.phases = {{3 * second}};
   CHECK(error_of(experiment) ==
-        "activity ran away at 40.000 ms: the cells' mean rate over 100 ms passed limits.rate_hz = 400");
+        "activity ran away at 441.000 ms: the cells' mean rate stayed above limits.rate_hz = 400");
+  experiment.network.limits.rate_hz = 990;
+  CHECK(error_of(experiment).starts_with("activity ran away at 1000.000 ms"));
+  experiment.network.limits.rate_hz = 40;
+  CHECK(error_of(experiment).starts_with("activity ran away at 41.000 ms"));
   experiment.network.limits.rate_hz = 1000;
-  experiment.phases = {{250 * millisecond}};
   CHECK(error_of(experiment) == "no error");
+}
+
+TEST_CASE("driven bursts of 200 ms are no runaway, however many there are") {
+  Network network = network_of(tireless(true), 10);
+  network.connections = {recurrent(ByInDegree{5}, 0.1)};
+  for (Time start = 0; start < 4 * second; start += 400 * millisecond)
+    network.inputs.push_back(drive_of(network, SpikeTrain{{}, 1000, start, start + 200 * millisecond}, 20));
+  CHECK(run_engine({network, {}, {}, {{4 * second}}}).spikes.size() == 10 * 10 * 200);
+}
+
+TEST_CASE("a culture that ran away has given all its spikes, and goes on under a higher limit") {
+  const Network limited = clockwork(tireless(true), 10).network;
+  Culture culture(limited);
+  std::vector<Spike> spikes;
+  const auto run = [&](Culture& running) {
+    while (running.now() < second) std::ranges::copy(running.step(second), std::back_inserter(spikes));
+  };
+  CHECK_THROWS_AS(run(culture), RunawayError);
+  const SavedState saved = state_of(culture);
+
+  Culture again(limited);
+  load(saved, again);
+  CHECK_THROWS_AS(again.step(second), RunawayError);
+
+  Network raised = limited;
+  raised.limits.rate_hz = 1100;
+  Culture resumed(raised);
+  load(saved, resumed);
+  run(resumed);
+  CHECK(spikes == run_engine({raised, {}, {}, {{second}}}).spikes);
+}
+
+TEST_CASE(
+    "cells that fire by themselves go on exactly from any time, the start of a slice or an epoch included") {
+  CellType type = cell_type({}, 15);
+  type.soma.kind = Soma::Kind::summing;
+  type.soma.tau = millisecond;
+  type.soma.current_pa = 160;
+  type.soma.initial_mv = Distribution::uniform(0, 16);
+  Network network = network_of(type, 50);
+  network.inputs = {drive_of(network, PoissonDrive{300}, -1)};
+  std::vector<Time> pauses;
+  for (const Time slice : {0, 1, 7, 189, 190, 191, 380})
+    pauses.insert(pauses.end(), {slice << 20, (slice << 20) + 1, (slice << 20) + 500'000});
+  check_same_outcome({network, {}, {}, {{500 * millisecond}}},
+                     {{.pauses = pauses, .reloaded = true, .reblocked = true}});
 }
 
 TEST_CASE("a culture with too many events waiting ends with an error") {
@@ -98,6 +148,13 @@ TEST_SUITE("threads") {
     for (const Experiment& experiment : {busy_points(), busy_trees()}) {
       const std::uint32_t cells = experiment.network.populations[0].size / 10;
       check_same_outcome(experiment, {{2, 0}, {3, cells}, {8, cells, {31'234'567}, false, true}});
+    }
+  }
+
+  TEST_CASE("the number of threads leaves no trace in the saved state") {
+    for (const Experiment& experiment : {busy_points(), busy_trees()}) {
+      CHECK(run_engine(experiment, {.threads = 3, .block_cells = 70, .saved = true}).states ==
+            run_engine(experiment, {.saved = true}).states);
     }
   }
 

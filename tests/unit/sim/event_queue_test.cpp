@@ -50,14 +50,13 @@ class Twins {
     return queue_.size() == sorted_.size();
   }
 
-  /// Goes on with the queue that was saved, or with the one that was loaded.
+  /// Lists the events, and perhaps goes on with a queue that is filled from the list.
   void save(bool load, Time horizon) {
-    Archive saved;
-    queue_.archive(saved);
+    const std::vector<Event> events = queue_.events();
     if (!load) return;
-    Archive loaded(saved.take());
-    queue_ = EventQueue<Event>(horizon);
-    queue_.archive(loaded);
+    queue_.clear();
+    if (horizon > 100) queue_ = EventQueue<Event>(horizon);
+    for (const Event& event : events) queue_.push(event);
   }
 
  private:

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <deque>
 
+#include "sim/errors.hpp"
+
 using namespace ramulus;
 
 namespace {
 
 constexpr Time delay = millisecond;
+constexpr Time breaks_at = 7200 * second;
 
 /// Fires at listed times, and one delay after each spike of the source that it follows.
 class Follower final : public Block {
@@ -26,10 +29,13 @@ class Follower final : public Block {
     }
   }
   void advance(Time until, std::vector<Spike>& spikes) override {
+    if (until > breaks_at) throw RunError("broken");
     for (; next_time() < until; due_.erase(due_.begin())) spikes.push_back({due_.front(), source_});
     reached_ = until;
   }
-  void archive(Archive& state) override { state(due_, reached_); }
+  void skip_to(Time time) override {
+    std::erase_if(due_, [&](Time due) { return due < time; });
+  }
 
  private:
   std::uint32_t source_;
@@ -52,7 +58,7 @@ class Ring {
     CHECK(loop_.now() == until);
     return all;
   }
-  void archive(Archive& state) { loop_.archive(state); }
+  Loop& loop() { return loop_; }
 
   int windows = 0;
 
@@ -101,13 +107,21 @@ TEST_CASE("a loop skips empty time") {
   CHECK(ring.windows == 2);
 }
 
-TEST_CASE("a saved loop keeps the spikes that its blocks have yet to receive") {
-  Ring ring(starts);
-  ring.run(4'800'000);
-  Archive saved;
-  saved(ring);
-  Ring resumed(starts);
-  Archive loaded(saved.take());
-  loaded(resumed);
-  CHECK(resumed.run(10'000'000) == spikes_between(4'800'000, 10'000'000));
+TEST_CASE("a loop shows the spikes that its blocks have yet to receive") {
+  Ring ring({700'000, 0});
+  const std::vector<Spike> spikes = ring.run(800'000);
+  CHECK(spikes.size() == 2);
+  CHECK(std::ranges::equal(ring.loop().unreceived(), spikes));
+}
+
+TEST_CASE("a loop that starts late leaves out what came before") {
+  Ring ring({700'000, 0});
+  ring.loop().start_at(500'000);
+  CHECK(ring.run(2 * millisecond) == std::vector<Spike>{{700'000, 0}, {1'700'000, 1}});
+}
+
+TEST_CASE("after an error in a window, a loop's time is the end of the last whole one") {
+  Ring ring({breaks_at - 2 * delay, never});
+  CHECK_THROWS_AS(ring.run(breaks_at + 5 * delay), RunError);
+  CHECK(ring.loop().now() == breaks_at);
 }

@@ -105,14 +105,11 @@ TEST_CASE("a Poisson stream merges the chosen slots of its processes") {
   CHECK(take(stream, 3 * second) == Events(expected.begin(), expected.end()));
 }
 
-TEST_CASE("a Poisson stream goes on from where it was saved") {
+TEST_CASE("a Poisson stream that skips to a time goes on as one that was read up to it") {
   PoissonStream stream = stream_of(process_of(1000, 10));
   take(stream, 345 * millisecond);
-  Archive saved;
-  stream.archive(saved);
   PoissonStream resumed = stream_of(process_of(1000, 10));
-  Archive loaded(saved.take());
-  resumed.archive(loaded);
+  resumed.skip_to(345 * millisecond);
   const Events rest = take(stream, second);
   CHECK(rest.size() > 6000);
   CHECK(take(resumed, second) == rest);

@@ -1,0 +1,46 @@
+// The groups "texts" and "parts" each hold `count` numbered entries: a name, bytes, and a checksum of both.
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include "analysis/version1/migration.hpp"
+
+namespace ramulus::version1 {
+namespace {
+
+std::uint32_t checksum(const std::string& name, const std::vector<std::byte>& bytes) {
+  uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
+  // Given a null pointer, zlib would start the sum again.
+  if (!bytes.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return static_cast<std::uint32_t>(sum);
+}
+
+std::map<std::string, std::vector<std::byte>> read_entries(const hdf5::Reader& file,
+                                                           const std::string& group) {
+  const auto count = file.attribute<std::uint64_t>(group, "count");
+  if (count.value_or(0) == 0) file.refuse("the checkpoint is damaged: " + group + " has no entries");
+  std::map<std::string, std::vector<std::byte>> entries;
+  for (std::uint64_t index = 0; index < count; ++index) {
+    const std::string entry = fmt::format("{}/{}", group, index);
+    const std::string name = file.text(entry + "/name");
+    auto bytes = file.read<std::byte>(entry + "/bytes");
+    if (file.attribute<std::uint32_t>(entry, "crc32") != checksum(name, bytes)) {
+      file.refuse("the checkpoint is damaged: " + entry + " does not match its checksum");
+    }
+    entries.emplace(name, std::move(bytes));
+  }
+  return entries;
+}
+
+}  // namespace
+
+Checkpoint read_file(const hdf5::Reader& file, const std::string& group) {
+  Checkpoint checkpoint;
+  checkpoint.version1_parts = read_entries(file, group + "/parts");
+  for (const auto& [name, bytes] : read_entries(file, group + "/texts")) {
+    checkpoint.texts[name].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+  return checkpoint;
+}
+
+}  // namespace ramulus::version1

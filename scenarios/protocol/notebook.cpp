@@ -1,0 +1,67 @@
+#include "scenarios/protocol/notebook.hpp"
+
+namespace ramulus {
+namespace {
+
+template <class Finding>
+void archive_threshold(Fields& row, Finding& found) {
+  row.number("threshold", found.threshold_mv, "mV");
+  row.number("latency", found.latency_ms, "ms");
+  row.integer("waveform", found.waveform, any_waveform);
+  row.require(found.latency_ms || !found.threshold_mv, "a threshold has no latency");
+  row.require(std::abs(found.latency_ms.value_or(0)) <= to_ms(longest_run), "latency is too long");
+}
+
+template <class Result>
+void archive_results(Fields& table, std::vector<Result>& results, Bounds electrodes, const auto& describe) {
+  table.list(results, [&](Result& result) {
+    table.text("step", result.step);
+    table.integer("electrode", result.electrode, electrodes);
+    describe(table, result);
+  });
+}
+
+}  // namespace
+
+void TrainResult::archive_counts(Fields& row) {
+  row.count("pulses", pulses);
+  row.count("responses", responses);
+  row.number("first_latency", first_latency_ms, "ms");
+  row.number("last_latency", last_latency_ms, "ms");
+}
+
+void PairingResult::archive_counts(Fields& row) {
+  row.count("pairs", pairs);
+  row.count("evoked", evoked);
+  row.time("time_to_effect", time_to_effect);
+}
+
+void Notebook::archive(const Archive& state, Bounds known_electrodes) {
+  Fields& pair = state.row("pair");
+  pair.integer("trained", trained, known_electrodes);
+  pair.integer("evoking", evoking, known_electrodes);
+
+  Fields& noted = state.table("electrodes");
+  noted.map(electrodes, [&](int& electrode, ElectrodeNotes& notes) {
+    noted.integer("electrode", electrode, known_electrodes);
+    archive_threshold(noted, notes);
+    noted.number("rate", notes.rate_hz, "Hz");
+  });
+  archive_results(state.table("thresholds"), thresholds, known_electrodes,
+                  archive_threshold<ThresholdResult>);
+  archive_results(state.table("trains"), trains, known_electrodes, [](Fields& row, TrainResult& train) {
+    row.number("amplitude", train.amplitude, amplitude_units);
+    row.number("frequency", train.frequency_hz, "Hz");
+    row.number("rate", train.rate_hz, "Hz");
+    train.archive_counts(row);
+  });
+  archive_results(state.table("pairings"), pairings, known_electrodes,
+                  [](Fields& row, PairingResult& pairing) { pairing.archive_counts(row); });
+  Fields& reasons = state.table("skipped");
+  reasons.map(skipped, [&](std::string& step, std::string& reason) {
+    reasons.text("step", step);
+    reasons.text("reason", reason);
+  });
+}
+
+}  // namespace ramulus

@@ -115,7 +115,10 @@ class CheckpointReader {
 }  // namespace
 
 void write_checkpoint(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint) {
-  if (checkpoint.is_version1()) throw std::invalid_argument("a checkpoint of version 1 cannot be written");
+  if (checkpoint.is_version1()) {
+    version1::write_file(file, group, checkpoint);
+    return;
+  }
   mark_kind(file, checkpoint_file, group.empty() ? "/" : group);
   Contents contents = {{"texts", Contents::object()}, {"state", Contents::object()}};
   for (const auto& [name, text] : checkpoint.texts)
@@ -162,6 +165,7 @@ std::uint64_t stored_bytes(const Checkpoint& checkpoint) {
   constexpr std::uint64_t per_object = 2048;  // Its header, its link and its entry in the contents.
   std::uint64_t bytes = 8 * per_object;
   for (const auto& [name, text] : checkpoint.texts) bytes += per_object + text.size();
+  for (const auto& [name, part] : checkpoint.version1_parts) bytes += 2 * per_object + part.size();
   const auto bytes_of = []<class T>(const std::vector<T>& values) {
     if constexpr (std::is_same_v<T, std::string>) {
       return json_text(values).size();

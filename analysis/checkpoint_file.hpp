@@ -25,7 +25,7 @@ struct Checkpoint {
   }
 };
 
-/// The file appears whole or not at all, under StagedFile's rules. Version 1 cannot be written.
+/// The file appears whole or not at all, under StagedFile's rules.
 void write_checkpoint(const std::filesystem::path& path, bool overwrite, const Checkpoint& checkpoint);
 
 /// Throws an InputError for a damaged or foreign file, a run file, or a newer format.

@@ -8,7 +8,7 @@
 namespace ramulus::version1 {
 namespace {
 
-std::uint32_t checksum(const std::string& name, const std::vector<std::byte>& bytes) {
+std::uint32_t checksum(const std::string& name, std::span<const std::byte> bytes) {
   uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size());
   // Given a null pointer, zlib would start the sum again.
   if (!bytes.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -32,7 +32,25 @@ std::map<std::string, std::vector<std::byte>> read_entries(const hdf5::Reader& f
   return entries;
 }
 
+void write_entries(hdf5::Writer& file, const std::string& group, const auto& entries) {
+  file.attribute<std::uint64_t>(group, "count", entries.size());
+  std::size_t index = 0;
+  for (const auto& [name, content] : entries) {
+    const std::string entry = fmt::format("{}/{}", group, index++);
+    const auto bytes = std::as_bytes(std::span(content));
+    file.write_text(entry + "/name", name);
+    file.write<std::byte>(entry + "/bytes", bytes);
+    file.attribute(entry, "crc32", checksum(name, bytes));
+  }
+}
+
 }  // namespace
+
+void write_file(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint) {
+  file.attribute<std::uint32_t>(group.empty() ? "/" : group, "checkpoint_format_version", 1);
+  write_entries(file, group + "/texts", checkpoint.texts);
+  write_entries(file, group + "/parts", checkpoint.version1_parts);
+}
 
 Checkpoint read_file(const hdf5::Reader& file, const std::string& group) {
   Checkpoint checkpoint;

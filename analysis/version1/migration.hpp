@@ -16,6 +16,8 @@
 namespace ramulus::version1 {
 
 Checkpoint read_file(const hdf5::Reader& file, const std::string& group);
+/// A run that fails before it has a newer state keeps the one that it began with, as that was read.
+void write_file(hdf5::Writer& file, const std::string& group, const Checkpoint& checkpoint);
 
 /// The culture, the rig and the lab. The images do not say what they are of, so this takes the network.
 SavedState migrate_model_state(const Checkpoint& checkpoint, const Network& network, bool has_patch);

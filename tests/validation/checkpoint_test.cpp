@@ -10,7 +10,6 @@
 #include <sstream>
 
 #include "analysis/version1/migration.hpp"
-#include "scenarios/run/simulation.hpp"
 #include "tests/validation/runs.hpp"
 
 namespace ramulus::test {
@@ -66,6 +65,19 @@ std::uint32_t digest_of(const SavedTable& table) {
   return digest;
 }
 
+// Without a file, of which thousands would take long.
+void run_windows(Scenario& scenario, const Checkpoint& checkpoint, const RunOptions& options) {
+  Experiment experiment(scenario, 1);
+  load_state(checkpoint, experiment);
+  while (options.keep_going({})) {
+    if (experiment.rig.now() < experiment.lab.wakes_at()) {
+      experiment.lab.hear(experiment.rig.advance(experiment.lab.wakes_at()).responses);
+    } else if (!scenario.protocol.proceed(experiment.lab)) {
+      return;
+    }
+  }
+}
+
 /// Loads the state, and runs some windows. False if it is refused. Any other error but a RunError escapes.
 bool loads_and_runs(const Released& old, const Checkpoint& checkpoint) {
   Scenario scenario = old.scenario();
@@ -77,7 +89,7 @@ bool loads_and_runs(const Released& old, const Checkpoint& checkpoint) {
       write_checkpoint(folder / "state.h5", false, checkpoint);
       run_scenario(old.scenario_resuming(folder / "state.h5"), options);
     } else {
-      Simulation(scenario, options, &checkpoint).go();
+      run_windows(scenario, checkpoint, options);
     }
   } catch (const InputError&) {
     return false;
@@ -118,6 +130,25 @@ TEST_CASE("a converted checkpoint has the spikes that were on their way, each as
   CHECK(spikes.at("time") == SavedColumn{"ns", std::vector<Time>(2, 198 * millisecond)});
   CHECK(spikes.at("source") == SavedColumn{"", std::vector<std::int64_t>(2, 1)});
   CHECK(spikes.at("connection") == SavedColumn{"", std::vector<std::string>(2, "replayed")});
+}
+
+TEST_CASE("a checkpoint of version 1 can be kept in another file as it is") {
+  const Scratch folder;
+  const Released old("pairing.training");
+  write_checkpoint(folder / "kept.h5", false, old.checkpoint);
+  CHECK(read_checkpoint(folder / "kept.h5") == old.checkpoint);
+}
+
+TEST_CASE("the room that is reserved for a checkpoint holds it") {
+  for (const char* name : {"pairing.training", "points.running"}) {
+    const Scratch folder;
+    const Released old(name);
+    Checkpoint checkpoint;
+    checkpoint.texts = old.checkpoint.texts;
+    checkpoint.state = old.migrated();
+    write_checkpoint(folder / "state.h5", false, checkpoint);
+    CHECK(std::filesystem::file_size(folder / "state.h5") <= stored_bytes(checkpoint));
+  }
 }
 
 TEST_CASE("an image of version 1 that is cut short, too long or missing is refused") {

@@ -38,6 +38,7 @@ class ReleasedTest(PackageTest):
             shutil.copytree(RELEASE / name, self.folder / name)
 
     def summary(self, scenario, *overrides, output="run.h5"):
+        (self.folder / output).unlink(missing_ok=True)  # A resumed run would take it for its own.
         summary = self.json_of(
             "run", f"scenarios/{scenario}.toml", "-o", output, "--force", *sets(*overrides)
         )

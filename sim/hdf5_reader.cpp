@@ -25,8 +25,8 @@ Handle open_file(const std::string& name) {
   const auto lock = lock_library();
   const Watch watch(name);
   try {
-    if (const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, file_access()); file >= 0)
-      return Handle(file);
+    const Handle access = file_access();
+    if (const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, access); file >= 0) return Handle(file);
     // If h5py shares the library and has the file open, HDF5 insists on the same kind of locking.
     const std::string cause = last_cause();
     if (const hid_t file = H5Fopen(name.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT); file >= 0) return Handle(file);

@@ -82,6 +82,8 @@ Handle create_growing(hid_t file, const std::string& path, hid_t type, const Ext
   limit.at(0) = H5S_UNLIMITED;
   const Handle properties = dataset_properties(H5D_CHUNKED);
   checked(H5Pset_chunk(properties, rank, chunk.data()));
+  // Numbers then go to the file straight from the caller's buffer, by which the driver knows them.
+  if (H5Tget_class(type) != H5T_STRING) checked(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
   return create_dataset(file, path, type, owned(H5Screate_simple(rank, empty.data(), limit.data())),
                         properties);
 }

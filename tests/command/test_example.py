@@ -17,11 +17,10 @@ class ExampleTest(CommandTest):
                     original = EXAMPLES / copy.removeprefix(f"{source.stem}/")
                     self.assertEqual((self.folder / copy).read_bytes(), original.read_bytes())
                 check = ["batch", "--dry-run"] if "\nscenario = " in source.read_text() else ["check"]
-                # A few examples wait for the user's data.
-                if (
-                    subprocess.run([PROGRAM, *check, source], cwd=self.folder, capture_output=True).returncode
-                    == 0
-                ):
+                # A few examples wait for the user's data, and MNIST is never copied.
+                original = subprocess.run([PROGRAM, *check, source], cwd=self.folder, capture_output=True)
+                wants_mnist = any('"mnist"' in (self.folder / copy).read_text() for copy in copies)
+                if original.returncode == 0 and not wants_mnist:
                     self.ramulus(*check, copies[0])
 
     def test_only_what_it_needs_is_copied(self):

@@ -3,11 +3,12 @@
 import json
 import operator
 import os
+import shutil
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any, Self
 
 from ramulus import _core
@@ -77,9 +78,16 @@ def run(
     If `output` holds an unfinished part of the same run, the run goes on from there.
     """
     source = as_scenario(scenario)._source
-    with ExitStack() as cleanup:  # An open file outlives its name.
-        path = Path(cleanup.enter_context(TemporaryDirectory()), "run.h5") if output is None else Path(output)
-        seconds = _core.run(source, path, bool(force), thread_count("threads", threads))
+    with ExitStack() as cleanup:
+        path = Path(mkdtemp(prefix="ramulus-"), "run.h5") if output is None else Path(output)
+        if output is None:
+            cleanup.callback(shutil.rmtree, path.parent)  # An open file outlives its name.
+        try:
+            seconds = _core.run(source, path, bool(force), thread_count("threads", threads))
+        except _core.RunError:
+            if output is None and any(path.parent.iterdir()):
+                cleanup.pop_all()  # The message tells where the recording is kept.
+            raise
         result = Run(path)
     result.summary["build_seconds"], result.summary["run_seconds"] = seconds
     if output is None:

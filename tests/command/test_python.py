@@ -182,10 +182,18 @@ class MistakeTest(PackageTest):
         ]:
             with self.subTest(words):
                 self.assert_same_error(ramulus.InputError, 2, words, call)
-        words = ["run", self.write("runaway.toml", runaway.to_toml())]
+        words = ["run", self.write("runaway.toml", runaway.to_toml()), "-o", "run.h5"]
         self.assert_same_error(ramulus.RunError, 1, words, lambda: ramulus.run(runaway, "run.h5"))
-        self.assertEqual(self.files(), ["bad.toml", "runaway.toml", "taken.h5"])
+        self.assertEqual(self.files(), ["bad.toml", "run.h5", "runaway.toml", "taken.h5"])
         self.assertEqual(Path("taken.h5").read_text(), "mine")
+
+    def test_a_failed_run_without_an_output_keeps_the_file_that_its_message_names(self):
+        with self.assertRaisesRegex(ramulus.RunError, "is kept in") as caught:
+            ramulus.run(CULTURE.set({"connections.recurrent.weight_mv": 2}))
+        kept = Path(str(caught.exception).split("is kept in ")[1])
+        self.assertEqual(ramulus.open_run(kept).summary["ending"], "failed")
+        kept.unlink()
+        kept.parent.rmdir()
 
     def test_a_message_may_quote_any_bytes(self):
         with self.assertRaisesRegex(ramulus.InputError, r"caf.\.toml"):

@@ -152,7 +152,8 @@ class RigTest(PackageTest):
         rig = ramulus.Rig(runaway, "run.h5")
         with self.assertRaisesRegex(ramulus.RunError, "away"), rig, rig.phase("mine"):
             rig.advance(10_000)
-        self.assertEqual(self.files(), [])
+        self.assertEqual(self.files(), ["run.h5"])
+        self.assertEqual(ramulus.open_run("run.h5").summary["ending"], "failed")
 
     def test_after_ctrl_c_it_goes_on_and_meanwhile_other_threads_are_refused(self):
         rig = ramulus.Rig(ENDLESS.set({"duration_ms": 0}))

@@ -154,7 +154,7 @@ void RunWriter::finish(std::string_view summary_json, const Ending& ending,
   attribute<std::uint32_t>("/", run_schema::finished, finished ? 1 : 0);
   attribute<std::string>("/", run_schema::ending, ending.name());
   if (!finished) attribute("/", run_schema::reason, ending.reason);
-  if (state && recorder_->has_room_for(stored_bytes(*state)))
+  if (state)
     recorder_->submit([state](hdf5::Writer& file) { write_checkpoint(file, run_schema::state, *state); });
   recorder_->commit();
 }

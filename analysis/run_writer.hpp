@@ -113,13 +113,14 @@ class RunWriter {
   // These are Recorder's.
   [[nodiscard]] Recorder::RowCounts rows() const { return recorder_->rows(); }
   void claim(std::uint64_t more_bytes) { recorder_->claim(more_bytes); }
+  [[nodiscard]] bool has_room_for(std::uint64_t bytes) { return recorder_->has_room_for(bytes); }
   void require_room() const { recorder_->require_room(); }
   void free_spare_memory() { recorder_->free_spare_memory(); }
   void spare_target() { recorder_->spare_target(); }
   /// A copy, whose `finish` makes it the save that outlasts a kill.
   [[nodiscard]] RunWriter fork() { return {recorder_->fork(), report_clocks_}; }
 
-  /// Stores the summary and, if there is one and the disk has room, the state. Moves the file to its path.
+  /// Stores the summary and, if there is one, the state. Moves the file to its path.
   void finish(std::string_view summary_json, const Ending& ending = {},
               const std::shared_ptr<const Checkpoint>& state = nullptr);
 

@@ -42,8 +42,8 @@ constexpr const char* this_program = "/proc/self/exe";  // Even if its file has 
 SlurmOptions slurm_options(const BatchArguments& arguments, std::string_view tasks) {
   const auto count_in = [&](std::string_view text) {
     std::size_t count = 0;
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, count).ptr == end && count >= 1 && count <= 1'000'000) return count;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+    if (end == text.data() + text.size() && count >= 1 && count <= 1'000'000) return count;
     throw InputError({fmt::format("--slurm {}", tasks)},
                      "takes 1 to 1000000 tasks, as in 50, or 50%4 to run 4 of them at once");
   };

@@ -86,7 +86,8 @@ int run_command(const Arguments& arguments) {
     fmt::print("{}\n", summary.dump());
   } else if (result.was_done) {
     print_summary(summary);
-    fmt::print("\n{} holds this run already. --force runs it again.\n", *arguments.output);
+    fmt::print("\n{} holds this run already.{}\n", *arguments.output,
+               arguments.force ? "" : " --force runs it again.");
   } else {
     print_summary(summary);
     fmt::print("\nBuilt in {:.3f} s and ran in {:.3f} s. {}\n", result.build_seconds, result.run_seconds,

@@ -199,6 +199,8 @@ LiveRig::Gains LiveRig::gains(const std::optional<std::string>& population) cons
 
 void LiveRig::save(const std::filesystem::path& path, bool overwrite) {
   static_cast<void>(experiment());
+  Checkpoint state = simulation_->state();
+  files_->stamp(state);
   Scenario guarded;
   guarded.path = scenario_.path;
   guarded.provenance = scenario_.provenance;
@@ -211,11 +213,11 @@ void LiveRig::save(const std::filesystem::path& path, bool overwrite) {
       std::filesystem::weakly_canonical(std::filesystem::absolute(path)) ==
           std::filesystem::weakly_canonical(*own)) {
     check_targets(guarded, options);  // The rig holds this name itself, and may replace the file at its end.
-    write_checkpoint(path, overwrite, simulation_->state());
+    write_checkpoint(path, overwrite, state);
     return;
   }
   const Outputs reserved(guarded, options);
-  write_checkpoint(path, overwrite, simulation_->state());
+  write_checkpoint(path, overwrite, state);
 }
 
 const std::string& LiveRig::close(bool finished) {

@@ -79,6 +79,12 @@ configure() (
   cmake --log-level=WARNING --preset "$@"
 ) >&2
 
+# configure_clang PRESET [CMAKE OPTION]...: with the standard library of the GCC on the PATH, where Clang and its
+# tools would take the system's.
+configure_clang() {
+  configure "$@" -DCMAKE_CXX_FLAGS="--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")"
+}
+
 # build PRESET [--target NAME]
 build() (
   cd "$root" || exit

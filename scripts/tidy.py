@@ -58,14 +58,17 @@ def main() -> int:
     arguments = parser.parse_args()
 
     commands = compile_commands()
-    if unbuilt := [str(source) for source in arguments.sources if source not in commands]:
-        sys.exit(f"No target builds these, so they cannot be linted: {' '.join(unbuilt)}")
+    files = files_read()
+    # The build compiles several sources as one file, and so does this.
+    wanted = {str(source) for source in arguments.sources}
+    units = [unit for unit in files if wanted.intersection(files[unit])]
+    if unbuilt := wanted.difference(*(files[unit] for unit in units)):
+        sys.exit(f"No target builds these, so they cannot be linted: {' '.join(sorted(unbuilt))}")
 
     settings = output_of(*TIDY, "--version") + output_of(*TIDY, "--dump-config")
-    files = files_read()
     precompiled = [path for source in files if source.name.startswith("cmake_pch") for path in files[source]]
     settings += " ".join(map(checksum, sorted(precompiled)))
-    stamps = {source: stamp_for(settings, commands[source], files[source]) for source in arguments.sources}
+    stamps = {source: stamp_for(settings, commands[source], files[source]) for source in units}
     changed = {source: stamp for source, stamp in stamps.items() if not stamp.exists()}
 
     STAMPS.mkdir(parents=True, exist_ok=True)

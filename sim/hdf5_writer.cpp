@@ -25,7 +25,9 @@ Handle create_file(const std::filesystem::path& file, Format format, Storage* st
   limit_caches(access);
   checked(H5Pset_meta_block_size(access,
                                  std::size_t{8} * 1024));  // Headers that lie together are written together.
-  if (format == Format::checksummed) checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  // Newer releases of HDF5 have another default, and every build is to write the same files.
+  const H5F_libver_t oldest = format == Format::checksummed ? H5F_LIBVER_V18 : H5F_LIBVER_EARLIEST;
+  checked(H5Pset_libver_bounds(access, oldest, H5F_LIBVER_V18));
   if (storage != nullptr) use_storage(access, *storage);
   if (storage != nullptr && storage->size > 0) return owned(H5Fopen(file.c_str(), H5F_ACC_RDWR, access));
   return owned(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));

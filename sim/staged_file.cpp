@@ -44,7 +44,11 @@ bool rename_if_free(const fs::path& file, const fs::path& name) {
 }
 
 fs::path hidden_beside(const fs::path& target, std::string_view suffix) {
-  return target.parent_path() / fmt::format(".{}.{}", target.filename().string(), suffix);
+  // A name may have 255 bytes, and the suffixes need room.
+  constexpr std::size_t longest = 200;
+  std::string name = target.filename().string();
+  if (name.size() > longest) name = fmt::format("{:016x}", std::hash<std::string>()(name));
+  return target.parent_path() / fmt::format(".{}.{}", name, suffix);
 }
 
 Descriptor open_for(const fs::path& target, const fs::path& path, int flags) {

@@ -36,7 +36,7 @@ class LongCall {
   [[nodiscard]] std::string stop_reason() const {
     if (const int signal = Termination::signal(); signal != 0)
       return "it got the signal " + signal_name(signal);
-    return raised_ ? "Python was interrupted" : "the rig was left without being closed";
+    return raised_ ? "Python was interrupted" : "the rig was left by an exception, or never closed";
   }
 
   /// Throws what `work` throws, or else what a handler raised.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -39,9 +38,10 @@ class CsvCells {
 
  private:
   char* room_for(std::size_t bytes) {
-    if (size_ + bytes > bytes_.size()) bytes_.resize(std::max(size_ + bytes, 2 * bytes_.size()));
+    if (size_ + bytes > bytes_.size()) grow(size_ + bytes);
     return bytes_.data() + size_;
   }
+  [[gnu::noinline]] void grow(std::size_t bytes) { bytes_.resize(2 * bytes); }
   template <class T>
   void add_number(T value);
 

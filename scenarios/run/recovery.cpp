@@ -19,8 +19,8 @@ fs::path publish(const fs::path& restored, const fs::path& output, Succession su
   if (run && (wanted == nullptr || (!wanted->by_live_rig && !first_difference(run->provenance, *wanted)))) {
     if (rename_if_free(restored, output)) return output;
     const std::optional<StoredRun> there = read_stored_run(output);
-    const bool holds_less = there && there->stop <= run->stop && !there->provenance.by_live_rig &&
-                            there->start == run->start &&
+    const bool holds_less = there && there->start == run->start &&
+                            (there->finished ? there->stop < run->stop : there->stop <= run->stop) &&
                             !first_difference(there->provenance, run->provenance);
     if (holds_less || succession.overwrite) {
       fs::rename(restored, output);
@@ -57,7 +57,8 @@ std::vector<fs::path> recover_saves(const fs::path& output, const Reservation& n
     }
     fs::remove(save);
     fs::remove(fs::path(save) += ".new");
-    if (name.is_alone()) fs::remove(temporary);
+    // A writer that is alive after all still has its file open, and gives it a name again.
+    if (name.is_alone() || !recovered.empty()) fs::remove(temporary);
   }
   // A kill just after a commit leaves a save that nothing needs.
   if (StagedFile::temporaries_of(output).empty())

@@ -27,10 +27,10 @@ class Stopwatch {
 RunResult run_task(const Scenario& scenario, const RunOptions& options, RunFiles& files) {
   RunResult result;
   Stopwatch clock;
-  files.open(0);
-  if (files.is_done()) return result;
   nlohmann::ordered_json summary = {{"seed", scenario.provenance.seed}, {"kind", scenario.kind}};
   const auto complete = [&](RunWriter* /*file*/) { return summary; };
+  files.open(0, complete);
+  if (files.is_done()) return result;
   result.build_seconds = clock.lap();
   try {
     result.finished = scenario.task->run(scenario, options, files, summary);

@@ -27,16 +27,6 @@ std::optional<fs::path> place_of_progress(const Scenario& scenario, const RunOpt
   return hidden_beside(outputs.back(), "progress");
 }
 
-/// The scenario that saved it. Its input files go by their paths.
-Provenance provenance_of(const Checkpoint& state, bool by_live_rig) {
-  return {state.texts.at("scenario"), 0, {}, by_live_rig};
-}
-
-bool is_state_of(const Checkpoint& state, Provenance run) {
-  run.inputs.clear();
-  return !first_difference(run, provenance_of(state, run.by_live_rig));
-}
-
 /// The rows of the earlier file that were recorded before the state was saved, if the state tells.
 std::optional<Recorder::RowCounts> rows_before(const Checkpoint& state, const StoredRun& earlier) {
   if (!state.texts.contains(recording_text) || !is_state_of(state, earlier.provenance)) return std::nullopt;
@@ -90,7 +80,7 @@ void RunFiles::look_at_earlier() {
     scenario_.checkpoint.load = path_;
     scenario_.checkpoint.resumes = true;
   }
-  if (start_ == Start::anew && options_.output && !options_.overwrite && !earlier_->finished)
+  if (start_ == Start::anew && options_.output && !options_.overwrite)
     throw InputError({path_->string()}, why_not_continued(*earlier_, *path_, scenario_));
 }
 
@@ -110,46 +100,71 @@ void RunFiles::take_outputs() {
 }
 
 // The output holds a part of this run, and the user has named the checkpoint to go on from.
-void RunFiles::join_checkpoint(Time now, const Checkpoint& state) {
-  const bool lies_within = earlier_->start <= now && now <= earlier_->stop;
-  const bool is_repeatable = !provenance_.by_live_rig;
-  if (earlier_->start >= now && options_.overwrite) {
-    start_ = Start::anew;  // All that it holds will be simulated again.
-  } else if (lies_within && is_complete(*earlier_, scenario_)) {
+void RunFiles::join_checkpoint(Time now, const Completion& complete) {
+  const bool is_redone =
+      earlier_->start >= now && options_.overwrite;  // All that it holds is simulated again.
+  const bool lies_within =
+      earlier_->start <= now && now <= earlier_->stop && is_state_of(*loaded_, earlier_->provenance);
+  if (!is_redone && lies_within && is_complete(*earlier_, scenario_)) {
     start_ = Start::not_at_all;
     return;
-  } else if (earlier_->start > now) {
-    start_ = Start::anew;
-  } else if (now != earlier_->stop &&
-             !(lies_within && is_repeatable && !lasts_too_long(*earlier_, scenario_) &&
-               rows_before(state, *earlier_))) {
+  }
+  if (is_redone || !lies_within || !can_join(now, complete)) start_ = Start::anew;
+  if (start_ == Start::anew && !options_.overwrite) {
     throw InputError(
         {path_->string()},
-        fmt::format("holds this run from {:g} to {:g} ms, and cannot be joined to a checkpoint of {:g} ms; "
+        fmt::format("holds a run from {:g} to {:g} ms, which this checkpoint of {:g} ms does not continue; "
                     "choose another output",
                     to_ms(earlier_->start), to_ms(earlier_->stop), to_ms(now)));
   }
   take_outputs();
 }
 
-void RunFiles::open(Time now) {
-  if (start_ == Start::from_checkpoint) join_checkpoint(now, *loaded_);
+bool RunFiles::can_join(Time now, const Completion& complete) const {
+  if (scenario_.task) return true;
+  // What came after the checkpoint is dropped, and only a scenario gives it again.
+  if (now < earlier_->stop)
+    return !provenance_.by_live_rig && !lasts_too_long(*earlier_, scenario_) &&
+           rows_before(*loaded_, *earlier_);
+  // The state must be the one in which the file ended.
+  const auto ended = nlohmann::json::parse(earlier_->summary_json);
+  const auto loaded = nlohmann::json::parse(text_of(complete(nullptr)));
+  return std::ranges::all_of(loaded.items(), [&](const auto& entry) {
+    return !ended.contains(entry.key()) || ended[entry.key()] == entry.value();
+  });
+}
+
+// Force replaces a file, but not the only recording of the time before the checkpoint.
+void RunFiles::spare_first_part(Time now) {
+  if (!earlier_ || earlier_->start >= now || !scenario_.checkpoint.resumes) return;
+  const std::string key = first_difference(earlier_->provenance, provenance_).value_or("record.");
+  if (!key.starts_with("record.") && !key.starts_with("probes.")) return;
+  spdlog::warn("{} cannot be continued from this checkpoint, and is kept as {}", path_->string(),
+               move_beside(*path_, *path_).string());
+}
+
+void RunFiles::open(Time now, const Completion& complete) {
+  if (start_ == Start::from_checkpoint) join_checkpoint(now, complete);
   if (is_done()) return;
   file_start_ = goes_on() ? earlier_->start : now;
   if (goes_on()) spdlog::info("going on with the run in {}", path_->string());
   if (!options_.output) return;
+  if (start_ == Start::anew) spare_first_part(now);
   file_.emplace(*path_, outputs_.may_replace(*path_), provenance_);
   if (goes_on() && !scenario_.task) file_->go_on_from(*path_, rows_before(*loaded_, *earlier_));
 }
 
 void RunFiles::stamp(Checkpoint& state) const {
   state.texts["scenario"] = provenance_.scenario_toml;
+  state.texts[occasion_text] = occasion_of(scenario_);
   state.texts.erase(recording_text);
   if (file_) state.texts[recording_text] = Json{{"start_ns", file_start_}, {"rows", file_->rows()}}.dump();
 }
 
 void RunFiles::note_state(Checkpoint state) {
   stamp(state);
+  const std::uint64_t bytes = stored_bytes(state);
+  if (file_ && bytes > claimed_for_state_) file_->claim(bytes - std::exchange(claimed_for_state_, bytes));
   state_ = std::make_shared<const Checkpoint>(std::move(state));
 }
 
@@ -174,6 +189,13 @@ void RunFiles::save(const std::function<Checkpoint()>& state, Time now, const Co
   schedule_.rest_after(cost);
 }
 
+// Where the disk has no room for it, a recording alone is better than nothing. But it must not take the place
+// of a file or a save that can go on, so then the write is left to fail.
+std::shared_ptr<const Checkpoint> RunFiles::state_for(RunWriter& file) const {
+  const bool is_needed = goes_on() || has_save(*path_);
+  return state_ && (is_needed || file.has_room_for(stored_bytes(*state_))) ? state_ : nullptr;
+}
+
 // A progress file is a run file without a recording.
 std::string RunFiles::complete_file(RunWriter& file, const Ending& ending, Time now,
                                     const Completion& complete) {
@@ -182,7 +204,7 @@ std::string RunFiles::complete_file(RunWriter& file, const Ending& ending, Time 
     file.attribute("/", run_schema::start, to_ms(file_start_));
     file.attribute("/", run_schema::stop, to_ms(now));
   }
-  file.finish(summary, ending, ending.kind == Ending::Kind::finished ? nullptr : state_);
+  file.finish(summary, ending, ending.kind == Ending::Kind::finished ? nullptr : state_for(file));
   return summary;
 }
 
@@ -218,6 +240,7 @@ void RunFiles::fail(Time now, const Completion& complete) {
     outcome =
         clash.target == path_ ? fmt::format("{} is kept in {}", part, clash.kept.string()) : clash.what();
   } catch (const std::exception&) {
+    if (file_ && goes_on()) outcome = fmt::format("{} is left as it was", path_->string());
     if (file_ && has_save(*path_))
       outcome = fmt::format("`ramulus recover {}` restores its last save", path_->string());
   }

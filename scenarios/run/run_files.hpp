@@ -28,7 +28,7 @@ class RunFiles {
   [[nodiscard]] const Checkpoint* starting_state() const { return loaded_.get(); }
   void drop_starting_state() { loaded_.reset(); }
   /// Begins the run file, for a run that has loaded that and stands at `now`, unless `is_done` afterwards.
-  void open(Time now);
+  void open(Time now, const Completion& complete);
   /// Whether the output already holds the whole run, so that there is nothing to do.
   [[nodiscard]] bool is_done() const { return start_ == Start::not_at_all; }
   [[nodiscard]] const std::string& earlier_summary() const { return earlier_.value().summary_json; }
@@ -44,7 +44,9 @@ class RunFiles {
   [[nodiscard]] Outputs& outputs() { return outputs_; }
   [[nodiscard]] SaveSchedule& schedule() { return schedule_; }
 
-  /// Notes the state from which the run would go on. It belongs with the rows that are recorded now.
+  /// Adds to a state what ties it to this run, and to the rows that are recorded now.
+  void stamp(Checkpoint& state) const;
+  /// Notes the state from which the run would go on.
   void note_state(Checkpoint state);
   [[nodiscard]] bool save_is_due() const { return path_ && schedule_.is_due(); }
   /// Notes the state, and makes it and the recording outlast a kill. `state` is timed with the rest.
@@ -62,9 +64,11 @@ class RunFiles {
 
  private:
   void look_at_earlier();
-  void join_checkpoint(Time now, const Checkpoint& state);
+  void join_checkpoint(Time now, const Completion& complete);
+  [[nodiscard]] bool can_join(Time now, const Completion& complete) const;
+  void spare_first_part(Time now);
+  [[nodiscard]] std::shared_ptr<const Checkpoint> state_for(RunWriter& file) const;
   void take_outputs();
-  void stamp(Checkpoint& state) const;
   std::string complete_file(RunWriter& file, const Ending& ending, Time now, const Completion& complete);
   [[nodiscard]] bool is_behind(Time now) const { return start_ != Start::anew && now < earlier_->stop; }
 
@@ -79,6 +83,7 @@ class RunFiles {
   Time file_start_ = 0;
   std::optional<RunWriter> file_;
   std::shared_ptr<const Checkpoint> state_;
+  std::uint64_t claimed_for_state_ = 0;
   SaveSchedule schedule_;
 };
 

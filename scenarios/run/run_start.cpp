@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/run/checkpoint.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/build_info.hpp"
 
@@ -11,9 +12,30 @@ bool lasts_too_long(const StoredRun& earlier, const Scenario& scenario) {
   return !scenario.task && scenario.protocol.size() == 0 && earlier.duration > scenario.duration;
 }
 
+bool is_state_of(const Checkpoint& state, Provenance run) {
+  const Provenance saver{state.texts.at("scenario"), 0, {}, run.by_live_rig};
+  run.inputs.clear();  // The checkpoint has the paths of its input files, and not their checksums.
+  return !first_difference(run, saver) || !first_difference(saver, run);
+}
+
+std::string occasion_of(const Scenario& scenario) {
+  return fmt::format("save_at_ns {} duration_ns {}", scenario.checkpoint.save_at, scenario.duration);
+}
+
 bool is_complete(const StoredRun& earlier, const Scenario& scenario) {
-  return earlier.finished && !scenario.provenance.by_live_rig &&
-         setting_of(earlier.provenance, "duration_ms") == setting_of(scenario.provenance, "duration_ms");
+  if (!earlier.finished || scenario.provenance.by_live_rig ||
+      setting_of(earlier.provenance, "duration_ms") != setting_of(scenario.provenance, "duration_ms"))
+    return false;
+  return std::ranges::all_of(outputs_of(scenario), [&](const std::filesystem::path& output) {
+    if (output != scenario.checkpoint.save) return exists(output) && names_file(earlier.provenance, output);
+    try {
+      const Checkpoint state = read_checkpoint(output);
+      return state.texts.contains(occasion_text) && state.texts.at(occasion_text) == occasion_of(scenario) &&
+             is_state_of(state, earlier.provenance);
+    } catch (const InputError&) {
+      return false;
+    }
+  });
 }
 
 Start choose_start(const StoredRun& earlier, const std::filesystem::path& path, const Scenario& scenario,
@@ -28,22 +50,22 @@ Start choose_start(const StoredRun& earlier, const std::filesystem::path& path, 
                                !lasts_too_long(earlier, scenario);
   const auto its_resume = setting_of(earlier.provenance, "checkpoint.resume");
   if (goes_on_unasked && earlier.has_state &&
-      (!its_resume || its_resume == setting_of(scenario.provenance, "checkpoint.resume")))
+      (!its_resume || its_resume == setting_of(scenario.provenance, "checkpoint.resume")) &&
+      (!plan.resumes || is_state_of(*read_matching_checkpoint(plan, nullptr), earlier.provenance)))
     return Start::from_its_state;
   if (plan.resumes) return Start::from_checkpoint;
   if (!goes_on_unasked) return Start::anew;
   if (!earlier.finished) return Start::again;
-  const auto is_there = [](const std::filesystem::path& output) { return std::filesystem::exists(output); };
-  const bool is_done =
-      !overwrite && is_complete(earlier, scenario) && std::ranges::all_of(outputs_of(scenario), is_there);
-  return is_done ? Start::not_at_all : Start::anew;
+  return !overwrite && is_complete(earlier, scenario) ? Start::not_at_all : Start::anew;
 }
 
 std::string why_not_continued(const StoredRun& earlier, const std::filesystem::path& path,
                               const Scenario& scenario) {
   const char* or_else = "use --force to replace it";
   if (const auto key = first_difference(earlier.provenance, scenario.provenance))
-    return fmt::format("holds an unfinished run that differs in {}; {}", *key, or_else);
+    return fmt::format("already exists, and holds {} run that differs in {}; {}",
+                       earlier.finished ? "a" : "an unfinished", *key, or_else);
+  if (earlier.finished) return fmt::format("already exists; {}", or_else);
   if (lasts_too_long(earlier, scenario))
     return fmt::format("holds an unfinished run that is already past duration_ms; {}", or_else);
   if (!earlier.has_state) return fmt::format("holds an unfinished run without its state; {}", or_else);

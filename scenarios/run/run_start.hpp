@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "analysis/checkpoint_file.hpp"
 #include "scenarios/run/stored_run.hpp"
 #include "scenarios/scenario.hpp"
 
@@ -20,13 +21,21 @@ enum class Start : std::uint8_t {
 Start choose_start(const StoredRun& earlier, const std::filesystem::path& path, const Scenario& scenario,
                    bool overwrite);
 
-/// Whether the file is finished, and as long as the scenario asks.
+/// Whether the file is finished and as long as the scenario asks, and the scenario's other outputs are this
+/// run's.
 bool is_complete(const StoredRun& earlier, const Scenario& scenario);
+
+/// Whether a checkpoint may have been saved by this run, as far as its scenario tells.
+bool is_state_of(const Checkpoint& state, Provenance run);
+
+/// The text of a checkpoint that tells when its scenario asked for it to be saved, and its value.
+inline constexpr const char* occasion_text = "occasion";
+std::string occasion_of(const Scenario& scenario);
 
 /// Whether the file goes past the scenario's duration.
 bool lasts_too_long(const StoredRun& earlier, const Scenario& scenario);
 
-/// Why the run does not go on with an unfinished file, and what the user can do.
+/// Why the run does not go on with the file, and what the user can do.
 std::string why_not_continued(const StoredRun& earlier, const std::filesystem::path& path,
                               const Scenario& scenario);
 

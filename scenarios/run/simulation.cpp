@@ -27,7 +27,8 @@ Simulation::Simulation(Scenario& scenario, const RunOptions& options, RunFiles& 
   const Time save_at = experiment_.began + scenario.checkpoint.save_at;
   if (save_at >= now()) save_at_ = std::min(save_at, never);
 
-  files.open(now());
+  for (const Probe& probe : scenario.recording.probes) experiment_.readings.try_emplace(probe.name);
+  files.open(now(), std::bind_front(&Simulation::complete, this));
   if (files.is_done()) return;
   // An earlier attempt has saved at the time that the user asked for.
   saved_ = files.goes_on() && save_at < now() && std::filesystem::exists(scenario.checkpoint.save.value());
@@ -100,7 +101,9 @@ void Simulation::fail() {
   if (RunWriter* file = files_.file()) file->free_spare_memory();
   try {
     if (is_whole_ && files_.keeps_state()) files_.note_state(state());
-    if (is_whole_ && scenario_.checkpoint.save && !saved_) save_checkpoint();
+    // An older checkpoint is worth more than the state that led to the error.
+    const std::optional<std::filesystem::path>& save = scenario_.checkpoint.save;
+    if (is_whole_ && save && !std::filesystem::exists(*save)) save_checkpoint();
   } catch (const std::exception& error) {
     spdlog::debug("the last state could not be saved: {}", error.what());  // The recording matters more.
   }

@@ -26,15 +26,17 @@ Settings deciding_settings(const Provenance& run) {
   const auto save = settings.extract("checkpoint.save");
   std::erase_if(settings, [](const auto& entry) {
     return decides_the_end(entry.first) || entry.first.starts_with("checkpoint.") ||
-           entry.first == "format_version";
+           entry.first == "format_version" || entry.first.ends_with(".save") ||
+           entry.first == "predict.output";
   });
   // A run that saves over its start changes that file's checksum.
   if (start)
     settings[start.key()] = (save && save.mapped() == start.mapped() ? "in place: " : "") + start.mapped();
   for (std::string& value : settings | std::views::values) {
+    const std::string folder = value.ends_with('/') ? value : value + "/";
     std::string checksums;
     for (const InputFile& input : run.inputs) {
-      if (input.path == value || (!value.empty() && input.path.starts_with(value + "/")))
+      if (input.path == value || (value.starts_with('/') && input.path.starts_with(folder)))
         checksums += input.checksum;
     }
     if (!checksums.empty()) value = checksums;
@@ -94,6 +96,11 @@ std::optional<std::string> first_difference(const Provenance& earlier, const Pro
 std::optional<std::string> setting_of(const Provenance& run, const std::string& key) {
   const auto entry = open_text(run).settings().extract(key);
   return entry ? std::optional(entry.mapped()) : std::nullopt;
+}
+
+bool names_file(const Provenance& run, const std::filesystem::path& path) {
+  const Settings settings = open_text(run).settings();
+  return std::ranges::contains(settings | std::views::values, std::filesystem::absolute(path).string());
 }
 
 Provenance continued(Provenance earlier, const Provenance& at_hand) {

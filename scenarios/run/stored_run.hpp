@@ -30,6 +30,9 @@ std::optional<std::string> first_difference(const Provenance& earlier, const Pro
 /// The text of one key's value. None if the scenario does not have it.
 std::optional<std::string> setting_of(const Provenance& run, const std::string& key);
 
+/// Whether any key has this path.
+bool names_file(const Provenance& run, const std::filesystem::path& path);
+
 /// The earlier run's, with the duration and limits that it has now. That repeats the whole run from its
 /// start.
 Provenance continued(Provenance earlier, const Provenance& at_hand);

@@ -84,6 +84,13 @@ class Errors(EndingTest):
         self.assertEqual(self.output.read_text(), "old")
         self.assert_kept("failed", "ran away", "run.1.h5")
 
+    def test_a_failure_spares_the_checkpoint_that_it_resumed(self):
+        self.write("s.toml", RUNAWAY)
+        self.ramulus("run", "s.toml", *sets("duration_ms=500", "checkpoint.save=state.h5"))
+        before = contents(self.folder / "state.h5")
+        self.ramulus(*self.words, *sets("checkpoint.resume=state.h5", "checkpoint.save=state.h5"), status=1)
+        self.assert_same(contents(self.folder / "state.h5"), before)
+
     def test_a_disk_that_fills_keeps_the_recording_and_the_run_goes_on_later(self):
         expected = self.unbroken(*self.words)
         for room in (1_500_000, 3_000_000):

@@ -1,6 +1,7 @@
 """A run that was cut short goes on, and gives the file of an unbroken one."""
 
 import random
+import resource
 import shutil
 import signal
 import time
@@ -8,7 +9,9 @@ import time
 import h5py
 from ending_support import LATTICE, OFTEN, EndingTest, contents, data
 from support import EXAMPLES, TRAINING, sets
-from test_trees import TreesTest
+from test_trees import TreesTest, images
+
+import ramulus
 
 LONG = sets("duration_ms=1e8")
 
@@ -45,7 +48,7 @@ class SameCommand(EndingTest):
         self.assertEqual(
             [(s.st_ino, s.st_mtime_ns) for s in before], [(s.st_ino, s.st_mtime_ns) for s in after]
         )
-        for other in ("seed=2", "duration_ms=600", "record.spikes=false"):
+        for other in ("seed=2", "duration_ms=600", "record.spikes=false", "checkpoint.save_at_ms=9"):
             self.assert_fails(words + sets(other), 2, ".*already exists")
 
     def test_a_hundred_kills_at_random_moments(self):
@@ -83,6 +86,31 @@ class SameCommand(EndingTest):
         self.assert_goes_on(*self.words, env=environment)
         self.assert_same(contents(self.output), self.unbroken(*self.words, *OFTEN))
         self.assertEqual(self.files(), ["run.h5", "s.toml", "shim"])
+
+    def test_kills_on_other_machines_leave_no_copies_behind(self):
+        for _ in range(3):
+            process = self.start(*self.words, *OFTEN, *LONG)
+            if self.output.exists() or any(self.folder.glob(".*.saved")):
+                self.assertIn("going on", process.stderr.readline())
+            self.wait_for(process, ".*.saved").kill()
+            process.wait()
+            self.write(".run.h5.lock", "another-machine 1 1\n")
+        self.ramulus("recover", "run.h5")
+        self.assertEqual(self.files(), ["run.h5", "s.toml"])
+
+    def test_a_full_disk_does_not_cost_a_file_its_state(self):
+        self.stop(*self.words, *LONG)
+        room = self.output.stat().st_size - 10_000
+        before = contents(self.output)
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
+        self.assertIn("left as it was", self.ramulus(*self.words, *LONG, status=1, preexec_fn=limit).stderr)
+        self.assert_same(contents(self.output), before)
+
+    def test_an_output_may_have_a_name_of_the_greatest_length(self):
+        name = "n" * 252 + ".h5"
+        self.stop("run", "s.toml", "-o", name, how=signal.SIGKILL)
+        self.assert_goes_on("run", "s.toml", "-o", name)
+        self.assertEqual(self.files(), [name, "s.toml"])
 
     def test_a_kill_can_be_recovered_without_going_on(self):
         self.stop(*self.words, *LONG, how=signal.SIGKILL)
@@ -162,8 +190,60 @@ class FromCheckpoint(EndingTest):
     def test_a_checkpoint_that_leaves_a_gap_never_replaces_the_first_part(self):
         self.ramulus(*self.words, *sets("duration_ms=100"))
         self.ramulus("run", "s.toml", *sets("duration_ms=200", "checkpoint.save=state.h5"))
-        words = [*self.words, "--force", *sets("duration_ms=300", "checkpoint.resume=state.h5")]
-        self.assert_fails(words, 2, "run.h5: holds this run from 0 to 100 ms, .* checkpoint of 200 ms")
+        first = contents(self.output)
+        words = [*self.words, *sets("duration_ms=300", "checkpoint.resume=state.h5")]
+        self.assert_fails(words, 2, "run.h5: holds a run from 0 to 100 ms, .* checkpoint of 200 ms")
+        for _ in range(2):
+            self.ramulus(*words, "--force")
+            self.assert_same(contents(self.folder / "run.1.h5"), first)
+            self.assertEqual(self.files(), ["run.1.h5", "run.h5", "s.toml", "state.h5"])
+
+    def test_resuming_with_another_recording_keeps_the_first_part(self):
+        self.ramulus(*self.words, *sets("duration_ms=100", "checkpoint.save=state.h5"))
+        words = [*self.words, *sets("duration_ms=300", "checkpoint.resume=state.h5", "record.spikes=false")]
+        self.assert_fails(words, 2, "run.h5: .*differs in record.spikes")
+        self.assertIn("is kept as run.1.h5", self.ramulus(*words, "--force").stderr)
+        self.assertEqual(self.json_of("show", "run.1.h5")["duration_ms"], 100)
+
+    def test_a_checkpoint_of_another_history_is_not_joined_to_a_file(self):
+        for trial in (2, 3):
+            self.ramulus(
+                "run",
+                "s.toml",
+                *sets("duration_ms=100", f"seeds.trial={trial}", f"checkpoint.save={trial}.h5"),
+            )
+        self.ramulus(*self.words, *sets("duration_ms=100", "checkpoint.start_from=2.h5"))
+        self.ramulus(
+            "run",
+            "s.toml",
+            *sets("duration_ms=100", "checkpoint.start_from=3.h5", "checkpoint.save=state.h5"),
+        )
+        words = self.words + sets("duration_ms=200", "checkpoint.resume=state.h5")
+        self.assert_fails(words, 2, "run.h5: .*does not continue")
+
+    def test_a_rigs_file_is_continued_only_by_its_own_checkpoint(self):
+        scenario = ramulus.load(self.folder / "s.toml", {"duration_ms": 0})
+        for name, blocked in (("run", False), ("other", True)):
+            with ramulus.Rig(scenario, self.folder / f"{name}.h5") as rig:
+                rig.block_synapses(blocked)
+                rig.advance(100)
+                rig.save(self.folder / f"{name}.state.h5")
+        with self.assertRaisesRegex(ramulus.InputError, "does not continue"):
+            ramulus.Rig(scenario.set({"checkpoint.resume": self.folder / "other.state.h5"}), self.output)
+        for start, length_ms, output in (
+            (scenario.set({"checkpoint.resume": self.folder / "run.state.h5"}), 50, self.output),
+            (scenario, 150, self.folder / "whole.h5"),
+        ):
+            with ramulus.Rig(start, output) as rig:
+                rig.advance(length_ms)
+        self.assert_same(data(self.output), data(self.folder / "whole.h5"))
+
+    def test_a_checkpoint_that_is_asked_for_later_is_written(self):
+        self.ramulus(*self.words, *sets("duration_ms=100", "checkpoint.save=state.h5"))
+        words = self.words + sets("duration_ms=200", "checkpoint.resume=state.h5")
+        self.ramulus(*words)
+        self.ramulus(*words, *sets("checkpoint.save=new.h5"))
+        self.assertEqual(self.files(), ["new.h5", "run.h5", "s.toml", "state.h5"])
 
     def test_protocols_with_sweeps_and_lattice_layers_are_joined_at_any_time(self):
         for scenario in (TRAINING, EXAMPLES / "waveforms.toml", LATTICE):
@@ -206,3 +286,22 @@ class Training(TreesTest, EndingTest):
                 self.assertIn("going on", self.ramulus(*words, *OFTEN).stderr)
                 self.assert_same(contents(self.output), expected)
                 self.output.unlink()
+
+    def test_recovering_never_replaces_a_finished_training(self):
+        words = ["run", "s.toml", "-o", "run.h5", *sets("training.epochs=1500", "training.batch=8")]
+        self.ramulus(*words)
+        process = self.start_and_save(*words, "--force")
+        process.kill()
+        process.wait()
+        self.assertEqual(self.json_of("recover", "run.h5"), {"file": "run.1.h5"})
+        self.assertTrue(self.json_of("show", "run.h5")["finished"])
+
+    def test_changed_data_or_a_missing_classifier_is_not_a_finished_run(self):
+        words = ["run", "s.toml", "-o", "run.h5", *sets("data.path=images/", "classifier.save=c.h5")]
+        self.ramulus(*words)
+        self.assertIn("holds this run already", self.ramulus(*words).stdout)
+        self.assert_fails(words + sets("classifier.save=other.h5"), 2, "run.h5: already exists")
+        self.sets["train"] = images(600, 3)
+        shutil.rmtree(self.folder / "images")
+        self.write_idx("images")
+        self.assert_fails(words, 2, "run.h5: .*differs in data.path")

@@ -4,7 +4,7 @@
 
 using namespace ramulus;
 
-TEST_CASE("saves take at most a hundredth of a run, and a kill costs at most five minutes if they are quick") {
+TEST_CASE("saves take at most a hundredth of a run, and quick ones come every five minutes") {
   using Seconds = SaveSchedule::Seconds;
   for (const double cost : {0.01, 1.0, 60.0}) {
     SaveSchedule schedule(std::nullopt, Seconds(0));

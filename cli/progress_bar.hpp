@@ -18,7 +18,7 @@ class ProgressBar {
   void show(const Progress& progress);
 
  private:
-  std::string time_left(double fraction);
+  std::string time_left(double done);
 
   bool on_terminal_;
   Throttle draws_;

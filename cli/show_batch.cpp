@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t most_rows = 200;
+constexpr std::size_t most_groups = 200;
 
 // Values that a person wrote are not rounded, or two groups could look alike.
 Json parameters_of(const Json& group) {
@@ -67,9 +67,9 @@ void print_measure(const std::string& measure, const Json& summary) {
   print_table(
       role ? measure + ": after minus before. Thresholds are negative, so one that fell has a positive change"
            : measure,
-      rows, most_rows);
+      rows, most_groups);
   print_table(measure + " against the control, cell by cell. cells_needed is for each of two separate groups",
-              comparisons, most_rows);
+              comparisons, most_groups);
 }
 
 }  // namespace

@@ -76,18 +76,19 @@ class IdxFile {
   std::vector<std::uint8_t> values() {
     constexpr std::size_t piece = 64 << 20;  // So that a false header cannot claim much memory.
     std::vector<std::uint8_t> bytes;
-    for (std::size_t done = 0; done < bytes_;) {
-      bytes.reserve(std::min(done + piece, bytes_));
+    const std::size_t wanted =
+        bytes_ + 1;  // Only a read that asks for more makes zlib look for the checksum.
+    std::size_t done = 0;
+    while (done == bytes.size() && done < wanted) {
+      bytes.reserve(std::min(done + piece, wanted));
       prefer_huge_pages(bytes.data(), bytes.capacity());
-      bytes.resize(std::min(done + piece, bytes_));
+      bytes.resize(std::min(done + piece, wanted));
       done += read(std::span(bytes).subspan(done));
-      if (done < bytes.size())
-        refuse(
-            fmt::format("is cut short: it holds {} of its {} items", done / (bytes_ / shape[0]), shape[0]));
     }
-    gzclearerr(file_.get());  // Else zlib, having met the end of the file, would not look for the checksum.
-    if (std::array<std::uint8_t, 1> more{}; read(more) > 0)
-      refuse(fmt::format("goes on after the {} items that its header gives", shape[0]));
+    bytes.resize(done);
+    if (done < bytes_)
+      refuse(fmt::format("is cut short: it holds {} of its {} items", done / (bytes_ / shape[0]), shape[0]));
+    if (done > bytes_) refuse(fmt::format("goes on after the {} items that its header gives", shape[0]));
     if (int status = Z_OK; gzerror(file_.get(), &status), status != Z_OK)
       refuse("is cut short before its gzip checksum");
     return bytes;

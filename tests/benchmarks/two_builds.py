@@ -1,6 +1,7 @@
 """Runs the examples with two builds of the command, and compares their data and their speed.
 
-It exits with 1 if any dataset differs. Examples that need MNIST run if it has been fetched, cut short.
+It exits with 1 if any dataset differs. The longest examples are cut short, and those that need MNIST run only
+if it has been fetched.
 """
 
 import argparse
@@ -40,6 +41,8 @@ def seconds_of(program: Path, scenario: Path, output: Path) -> float:
     words: list[Path | str] = [program, "run", scenario, "-o", output, "--force", "--threads=1"]
     if keys_of(scenario).get("kind") == "trees":
         words += ["--set", "training.epochs=1"]
+    if keys_of(scenario).get("duration_ms", 0) > 100_000:
+        words += ["--set", "duration_ms=20000"]
     subprocess.run(words, check=True, capture_output=True, cwd=output.parent)
     return time.perf_counter() - start
 

@@ -16,7 +16,7 @@
 namespace ramulus {
 namespace {
 
-constexpr std::string_view cell = "1 1 0 0 0 5 -1\n2 3 10 0 0 1 1\n3 3 300 0 0 1 2\n";
+constexpr std::string_view stick_swc = "1 1 0 0 0 5 -1\n2 3 10 0 0 1 1\n3 3 300 0 0 1 2\n";
 
 struct Study {
   Study() {
@@ -26,7 +26,7 @@ struct Study {
   }
 
   test::Scratch scratch;
-  std::filesystem::path morphology = scratch.write("cell.swc", cell);
+  std::filesystem::path morphology = scratch.write("cell.swc", stick_swc);
   std::filesystem::path scenario = scratch.write("one.toml", R"(duration_ms = 5
       cell.morphology = "cell.swc"
       inputs.drive = { rate_hz = 100, weight_mv = 20 })");
@@ -62,13 +62,14 @@ TEST_CASE_FIXTURE(Study, "a worker that cannot start stops the batch, and no poi
 
 TEST_CASE_FIXTURE(Study, "a file that changes after the check stops the batch, and leaves no result") {
   options.keep_going = [&](const BatchProgress& progress) {
-    if (progress.stage == "running") morphology = scratch.write("cell.swc", std::string(cell) + "# More.\n");
+    if (progress.stage == "running")
+      morphology = scratch.write("cell.swc", std::string(stick_swc) + "# More.\n");
     return true;
   };
   CHECK(test::message_of<RunError>([&] { run_batch(options); }).find("cell.swc changed") !=
         std::string::npos);
   options.keep_going = {};
-  morphology = scratch.write("cell.swc", cell);
+  morphology = scratch.write("cell.swc", stick_swc);
   CHECK(run_batch(options).completed == 3);
 }
 

@@ -30,7 +30,8 @@ void bind_staged_file(nb::module_& module) {
       "`with` gives a path to write into, which becomes the target if no exception is raised.")
       .def(nb::init<const std::filesystem::path&, bool>(), nb::arg("target"), nb::arg("overwrite"))
       .def("__enter__", [](const Staging& staging) { return staging.file.value().temporary(); })
-      .def("__exit__", leave, nb::arg().none(), nb::arg().none(), nb::arg().none());
+      .def("__exit__", leave, nb::arg("error_type").none(), nb::arg("error").none(),
+           nb::arg("traceback").none());
 }
 
 }  // namespace ramulus

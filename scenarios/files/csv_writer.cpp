@@ -23,6 +23,7 @@ template <class T>
 void CsvCells::add_number(T value) {
   constexpr std::size_t longest_cell = 32;
   char* end = room_for(longest_cell);
+  [[assume(end != nullptr)]];  // Newer releases of fmt have a second path for that.
   if (std::isfinite(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
   *end++ = ',';
   size_ = static_cast<std::size_t>(end - bytes_.data());

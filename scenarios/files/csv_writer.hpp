@@ -38,10 +38,9 @@ class CsvCells {
 
  private:
   char* room_for(std::size_t bytes) {
-    if (size_ + bytes > bytes_.size()) grow(size_ + bytes);
+    if (size_ + bytes > bytes_.size()) bytes_.resize(2 * (size_ + bytes));
     return bytes_.data() + size_;
   }
-  [[gnu::noinline]] void grow(std::size_t bytes) { bytes_.resize(2 * bytes); }
   template <class T>
   void add_number(T value);
 

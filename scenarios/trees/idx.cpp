@@ -101,7 +101,9 @@ class IdxFile {
  private:
   std::size_t read(std::span<std::uint8_t> bytes) {
     const int count = gzread(file_.get(), bytes.data(), static_cast<unsigned>(bytes.size()));
-    if (count < 0) refuse("is damaged: it cannot be unpacked");
+    int status = Z_OK;
+    gzerror(file_.get(), &status);  // Newer releases of zlib still give the bytes before the damage.
+    if (count < 0 || status == Z_DATA_ERROR) refuse("is damaged: it cannot be unpacked");
     return count;
   }
 

@@ -104,10 +104,15 @@ void note_settings(const ScenarioFile& file, Scenario& scenario) {
   const std::set<std::string> free = {"checkpoint", "classifier", "duration_ms", "format_version", "limits",
                                       "probes",     "record",     "seed",        "seeds",          "volleys"};
   CheckpointPlan& plan = scenario.checkpoint;
-  for (const auto& [key, value] : file.settings()) {
-    const std::string top = key.substr(0, key.find('.'));
-    if (free.contains(top)) continue;
-    (is_protocol_key(file.root(), top) ? plan.protocol_settings : plan.model_settings)[key] = value;
+  std::string top;
+  std::map<std::string, std::string>* group = nullptr;
+  for (auto& [key, value] : file.settings()) {
+    if (const auto own = std::string_view(key).substr(0, key.find('.')); own != top) {
+      top = own;
+      group = is_protocol_key(file.root(), top) ? &plan.protocol_settings : &plan.model_settings;
+      if (free.contains(top)) group = nullptr;
+    }
+    if (group != nullptr) group->emplace_hint(group->end(), key, std::move(value));
   }
   const Seeds& seeds = scenario.network.seeds;
   plan.model_settings["seeds.cell"] = std::to_string(seeds.cell);

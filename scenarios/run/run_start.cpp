@@ -40,8 +40,9 @@ bool is_complete(const StoredRun& earlier, const Scenario& scenario) {
 
 Start choose_start(const StoredRun& earlier, const std::filesystem::path& path, const Scenario& scenario,
                    bool overwrite) {
-  if (first_difference(earlier.provenance, scenario.provenance)) return Start::anew;
   const CheckpointPlan& plan = scenario.checkpoint;
+  if (overwrite && earlier.finished && !plan.resumes) return Start::anew;
+  if (first_difference(earlier.provenance, scenario.provenance)) return Start::anew;
   if (std::error_code absent; plan.resumes && std::filesystem::equivalent(*plan.load, path, absent))
     return is_complete(earlier, scenario) ? Start::not_at_all : Start::from_its_state;
 
@@ -56,7 +57,7 @@ Start choose_start(const StoredRun& earlier, const std::filesystem::path& path, 
   if (plan.resumes) return Start::from_checkpoint;
   if (!goes_on_unasked) return Start::anew;
   if (!earlier.finished) return Start::again;
-  return !overwrite && is_complete(earlier, scenario) ? Start::not_at_all : Start::anew;
+  return is_complete(earlier, scenario) ? Start::not_at_all : Start::anew;
 }
 
 std::string why_not_continued(const StoredRun& earlier, const std::filesystem::path& path,

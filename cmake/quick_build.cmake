@@ -4,8 +4,8 @@
 option(RAMULUS_UNITY "Compile related sources as one file, so their private names must differ" ON)
 
 # Patterns of paths. These are optimised fully, and all others lightly.
-string(JOIN | hot_sources sim/ models/ "analysis/(calibration|export|measures)/"
-  "scenarios/(export/csv_rows|files/|format/|protocol/|run/(probes|protocol_log|recording|simulation))")
+string(JOIN | hot_sources "sim/(build_info|loop|poisson|random)" models/ "analysis/(calibration|export|measures)/"
+  "scenarios/(export/csv_rows|files/|protocol/|run/(probes|protocol_log|recording|simulation))")
 # What is inlined into these loops must not depend on their neighbours, and Highway includes a source again.
 string(JOIN | lone_sources "sim/(build_info|poisson|random)" "models/networks/(point_block|tree_)"
   models/lattice/evaluator "models/trees/(curves|loading|optimiser|sums)")
